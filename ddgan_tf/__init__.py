@@ -1,0 +1,22 @@
+"""Type a sentence, get a video: `ddgan_tf.load("math").generate(["3 + 4"])`."""
+
+import os
+from typing import TYPE_CHECKING
+
+from ddgan_tf.errors import RefusedCaption, UserError
+
+if TYPE_CHECKING:
+    from ddgan_tf.inference.sampler import Sampler
+
+# TensorFlow reads this once, on import. It leaves oneDNN off on AMD CPUs, where Conv3D is then far slower.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+
+__all__ = ["RefusedCaption", "UserError", "load"]
+
+
+def load(model: str | os.PathLike[str]) -> "Sampler":
+    """Open a shipped model by name, a run folder, or a model folder."""
+    from ddgan_tf.inference.catalog import find_model
+    from ddgan_tf.inference.sampler import Sampler
+
+    return Sampler.from_folder(find_model(model))

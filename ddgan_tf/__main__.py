@@ -1,0 +1,4 @@
+from ddgan_tf.cli.main import main
+
+if __name__ == "__main__":
+    main()

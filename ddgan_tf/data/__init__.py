@@ -1,0 +1,1 @@
+"""Data sets: making, importing, storing and feeding them."""

@@ -1,0 +1,130 @@
+"""A data set on disk: GIFs, `metadata.csv`, `dataset.json` and, for a made set, `tracks.npz`."""
+
+import csv
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ddgan_tf.errors import UserError
+from ddgan_tf.files import atomic_folder, parse_versioned, write_json
+
+FORMAT = 1
+SPLITS = ("train", "validation", "test")
+IMPORTED = "imported"
+
+
+@dataclass(frozen=True)
+class DatasetInfo:
+    kind: str  # The scene that made it, or IMPORTED.
+    frames: int
+    size: int
+    channels: int
+    # A glyph is a square of `glyph_size`, whose ink stays in the middle `glyph_width` columns.
+    glyph_size: int = 28
+    glyph_width: int = 28
+    recipe: dict[str, Any] = field(default_factory=dict)  # The settings that it was made with.
+
+
+class Row(NamedTuple):
+    file_name: str
+    text: str
+    split: str
+    held_out: bool = False  # Its caption is a combination that the train split never shows.
+
+
+class Tracks(NamedTuple):
+    """Where each glyph is, for one clip or with a leading clip axis. Glyphs are in caption order."""
+
+    symbol: np.ndarray  # int8 [L]: an index into SYMBOLS, or -1 for no glyph.
+    position: np.ndarray  # int16 [L,T,2]: row and column of the glyph's top left corner.
+    visible: np.ndarray  # bool [L,T]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    folder: Path
+    info: DatasetInfo
+    rows: list[Row]
+    fingerprint: str  # Changes with any clip or caption, but not when the folder moves.
+
+    @classmethod
+    def open(cls, folder: Path) -> "Dataset":
+        description = folder / "dataset.json"
+        if not description.is_file():
+            problem = (
+                "is not a whole data set: it has no dataset.json" if folder.exists() else "does not exist"
+            )
+            raise UserError(f"{folder} {problem}. Use `ddgan dataset make` or `ddgan dataset import`.")
+        stored = parse_versioned(description.read_bytes(), description, FORMAT)
+        metadata = folder / "metadata.csv"
+        try:
+            with metadata.open(encoding="utf-8-sig", newline="") as lines:
+                rows = [
+                    Row(row["file_name"], row["text"], row["split"], row.get("held_out") == "1")
+                    for row in csv.DictReader(lines)
+                ]
+        except (KeyError, ValueError, csv.Error) as error:
+            raise UserError(
+                f"{metadata} must be UTF-8 with columns file_name,text,split ({error})."
+            ) from error
+        if len(rows) != (expected := stored.pop("clips")):
+            raise UserError(
+                f"{metadata} lists {len(rows)} clips, not {expected}. Make or import the set again."
+            )
+        fingerprint = hashlib.sha256((stored.pop("clips_sha256") + repr(rows)).encode()).hexdigest()[:16]
+        return cls(folder, DatasetInfo(**stored), rows, fingerprint)
+
+    def indices(self, split: str) -> np.ndarray:
+        return np.flatnonzero([row.split == split for row in self.rows])
+
+    @cached_property
+    def tracks(self) -> Tracks | None:
+        if not (self.folder / "tracks.npz").is_file():
+            return None
+        with np.load(self.folder / "tracks.npz") as arrays:
+            return Tracks(**arrays)
+
+
+class DatasetWriter:
+    """Collects clips in a scratch folder. Get one from `write_dataset`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.rows: list[Row] = []
+        self._tracks: list[Tracks] = []
+        self._digest = hashlib.sha256()
+        (folder / "clips").mkdir()
+
+    def add(
+        self, gif: bytes, text: str, split: str, held_out: bool = False, tracks: Tracks | None = None
+    ) -> None:
+        file_name = f"clips/{len(self.rows):06d}.gif"
+        (self.folder / file_name).write_bytes(gif)
+        self._digest.update(gif)
+        self.rows.append(Row(file_name, text, split, held_out))
+        if tracks is not None:
+            self._tracks.append(tracks)
+
+    def finish(self, info: DatasetInfo) -> None:
+        with (self.folder / "metadata.csv").open("w", encoding="utf-8", newline="") as lines:
+            csv.writer(lines).writerows([Row._fields, *((*row[:3], int(row.held_out)) for row in self.rows)])
+        if self._tracks:
+            symbol, position, visible = map(np.stack, zip(*self._tracks, strict=True))
+            np.savez_compressed(self.folder / "tracks.npz", symbol=symbol, position=position, visible=visible)
+        contents = {"clips": len(self.rows), "clips_sha256": self._digest.hexdigest()}
+        write_json(self.folder / "dataset.json", {"format": FORMAT, **asdict(info), **contents})
+
+
+@contextmanager
+def write_dataset(folder: Path, info: DatasetInfo) -> Iterator[DatasetWriter]:
+    """The data set appears at `folder` whole, or not at all."""
+    with atomic_folder(folder) as partial:
+        writer = DatasetWriter(partial)
+        yield writer
+        writer.finish(info)

@@ -1,0 +1,1 @@
+"""The frozen reader, and the scores built on it."""

@@ -1,0 +1,47 @@
+"""GIFs that keep every frame."""
+
+import numpy as np
+from PIL import GifImagePlugin, Image
+
+DEFAULT_FPS = 10
+_KEEP_PREVIOUS_FRAME = 1
+
+
+def encode_gif(clip: np.ndarray, fps: float = DEFAULT_FPS) -> bytes:
+    """Encode uint8 `[T,H,W,C]` as a looping GIF of exactly T frames. Grey clips are lossless.
+
+    Pillow's own writer merges identical frames, which would shorten a still clip. Each frame here
+    holds only the rectangle that changed, which both Pillow and `tf.io.decode_gif` read correctly.
+    """
+    frames, height, width, channels = clip.shape
+    if channels == 1:
+        indices = clip[..., 0]
+        first = Image.fromarray(indices[0])
+    else:
+        # One palette for the whole clip, so that colours do not flicker.
+        stacked = Image.fromarray(clip.reshape(-1, width, 3)).quantize(dither=Image.Dither.NONE)
+        indices = np.asarray(stacked).reshape(frames, height, width)
+        first = stacked.crop((0, 0, width, height))
+    parts, _ = GifImagePlugin.getheader(first, info={"loop": 0, "optimize": False})
+
+    changed = np.ones(indices.shape, bool)
+    changed[1:] = indices[1:] != indices[:-1]
+    # GIF time is in hundredths of a second: rounding each frame's end keeps the clip's length.
+    durations = np.diff(np.round(np.arange(frames + 1) * 100 / fps)).astype(int) * 10
+    for frame, rows, columns, duration in zip(
+        indices, _spans(changed.any(2)), _spans(changed.any(1)), durations.tolist(), strict=True
+    ):
+        parts += GifImagePlugin.getdata(
+            Image.fromarray(frame[rows, columns]),
+            offset=(columns.start, rows.start),
+            duration=duration,
+            disposal=_KEEP_PREVIOUS_FRAME,
+        )
+    return b"".join([*parts, b";"])
+
+
+def _spans(changed: np.ndarray) -> list[slice]:
+    """For each row of bool `[T,N]`, the slice that covers its true values: one pixel if there are none."""
+    starts = changed.argmax(1)
+    stops = np.where(changed.any(1), changed.shape[1] - changed[:, ::-1].argmax(1), 1)
+    return [slice(start, stop) for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]

@@ -1,0 +1,1 @@
+"""The Keras networks, written in `keras.ops`."""

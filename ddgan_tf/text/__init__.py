@@ -1,0 +1,1 @@
+"""Captions: their canonical form, free wording and tokens."""
