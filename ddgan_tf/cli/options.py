@@ -1,0 +1,84 @@
+"""What commands share: flags made from settings, argument checks, and a quiet start for TensorFlow."""
+
+import os
+import sys
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from absl import flags
+
+from ddgan_tf.config import Settings
+from ddgan_tf.errors import UserError
+
+S = TypeVar("S", bound=Settings)
+
+_DEFINERS: dict[type, Any] = {
+    bool: flags.DEFINE_bool,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    str: flags.DEFINE_string,
+    tuple: flags.DEFINE_list,
+}
+
+
+def define(values: flags.FlagValues, name: str, default: Any, description: str, **bounds: float) -> None:
+    """A flag of its default's type. `bounds` are absl's `lower_bound` and `upper_bound`."""
+    shown = list(map(str, default)) if isinstance(default, tuple) else default
+    _DEFINERS[type(default)](name, shown, description, flag_values=values, module_name=__name__, **bounds)
+
+
+def define_settings(values: flags.FlagValues, group: type[Settings]) -> None:
+    for entry in fields(group):
+        choices = "|".join(map(str, entry.metadata["choices"]))
+        define(
+            values, entry.name, entry.default, (f"<{choices}> " if choices else "") + entry.metadata["help"]
+        )
+
+
+def read_settings(values: flags.FlagValues, group: type[S]) -> S:
+    settings = {}
+    for entry in fields(group):
+        value = values[entry.name].value
+        if isinstance(entry.default, tuple):
+            try:
+                value = tuple(map(type(entry.default[0]), value))
+            except ValueError as error:
+                raise UserError(f"--{entry.name} takes numbers separated by commas ({error}).") from error
+        settings[entry.name] = value
+    return group(**settings)
+
+
+def required_path(values: flags.FlagValues, name: str) -> Path:
+    if not values[name].value:
+        raise UserError(f"--{name} is needed: {values[name].help}.")
+    return Path(values[name].value).expanduser()
+
+
+def expect_arguments(arguments: list[str], *names: str) -> list[str]:
+    if len(arguments) < len(names):
+        raise UserError(f"{names[len(arguments)]} is missing. --help shows the usage.")
+    if len(arguments) > len(names):
+        raise UserError(f"unexpected argument {arguments[len(names)]!r}. Flags look like --name=value.")
+    return arguments
+
+
+def start_tensorflow() -> None:
+    """Import TensorFlow without its start-up notices, which it prints before it reads any log level."""
+    if "tensorflow" in sys.modules:
+        return
+    sys.stderr.flush()
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            import tensorflow as tf
+
+            tf.config.list_physical_devices()
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+    tf.get_logger().setLevel("ERROR")
+    from absl import logging
+
+    logging.set_verbosity(logging.ERROR)

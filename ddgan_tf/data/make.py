@@ -1,0 +1,69 @@
+"""The made data sets, by name."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from ddgan_tf.config import SceneSettings
+from ddgan_tf.data import sums
+from ddgan_tf.data.bouncing import BouncingDigits
+from ddgan_tf.data.handwriting import INK_WIDTH
+from ddgan_tf.data.mnist import GLYPH_SIZE, Digits, load_digits
+from ddgan_tf.data.scene import Scene, Script
+from ddgan_tf.data.store import SPLITS, DatasetInfo, write_dataset
+from ddgan_tf.media.gif import encode_gif
+from ddgan_tf.text.canonical import MAX_DIGITS
+
+DIGIT_COUNTS = {"sbmg": range(1, 2), "tbmg": range(2, 3), "many": range(1, MAX_DIGITS + 1)}
+_USUAL_FRAMES_AND_SIZE = {
+    "sbmg": (16, 64),
+    "tbmg": (16, 64),
+    "many": (64, 128),
+    "math": (sums.FRAMES, sums.SIZE),
+}
+
+
+def describe(kind: str, settings: SceneSettings, seed: int) -> DatasetInfo:
+    usual_frames, usual_size = _USUAL_FRAMES_AND_SIZE[kind]
+    frames, size = settings.frames or usual_frames, settings.size or usual_size
+    glyph = (GLYPH_SIZE, GLYPH_SIZE)
+    if kind == "math":
+        glyph = (GLYPH_SIZE * size // sums.SIZE, INK_WIDTH * size // sums.SIZE)
+    # Where all of MNIST came from makes no difference to the clips, so no path is recorded.
+    digits = "sample" if settings.mnist == "sample" else "full"
+    recipe = asdict(settings) | {"mnist": digits, "frames": frames, "size": size, "seed": seed}
+    return DatasetInfo(kind, frames, size, 1, *glyph, recipe)
+
+
+def scene_for(info: DatasetInfo) -> Scene:
+    return sums.Sums(info) if info.kind == "math" else BouncingDigits(info, DIGIT_COUNTS[info.kind])
+
+
+def film_clips(
+    info: DatasetInfo, digits: Digits, split: str, count: int, rng: np.random.Generator
+) -> Iterator[tuple[Script, np.ndarray]]:
+    scene = scene_for(info)
+    pool = scene.glyph_pool(digits, rng)
+    for _ in range(count):
+        script = scene.script(split, rng)
+        yield script, scene.film(script.tracks, pool, rng)
+
+
+def make_dataset(kind: str, folder: Path, settings: SceneSettings, seed: int = 0) -> None:
+    info = describe(kind, settings, seed)
+    digits = load_digits(settings.mnist)
+    spare = max(1, settings.clips // 20)
+    counts = (settings.clips - 2 * spare, spare, spare)
+    with (
+        write_dataset(folder, info) as writer,
+        tqdm(total=settings.clips, desc=f"making {kind}", unit="clip", disable=None) as progress,
+    ):
+        for index, (split, count) in enumerate(zip(SPLITS, counts, strict=True)):
+            for script, clip in film_clips(
+                info, digits[split], split, count, np.random.default_rng([seed, index])
+            ):
+                writer.add(encode_gif(clip), script.caption, split, script.held_out, script.tracks)
+                progress.update()

@@ -1,0 +1,113 @@
+"""Check clips against their captions, and keep what the scores need once the clips themselves are gone."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from ddgan_tf.data.mnist import GLYPH_SIZE
+from ddgan_tf.data.store import DatasetInfo
+from ddgan_tf.evaluation.detection import detect
+from ddgan_tf.evaluation.reading import Sighting, read_digits, read_sum
+from ddgan_tf.text.canonical import SYMBOLS, Sum, parse_canonical
+
+CHUNK = 32
+CLEAR_OF_OTHERS = 24  # Pixels between two digits' centres at which their ink hardly ever meets.
+
+
+@dataclass
+class Observations:
+    # One entry for each clip:
+    symbols_right: list[bool] = field(default_factory=list)
+    motion_right: list[bool] = field(default_factory=list)
+    right: list[bool] = field(default_factory=list)
+    overlapping: list[bool] = field(default_factory=list)
+    frame_features: list[np.ndarray] = field(default_factory=list)
+    # One entry for each glyph that the reader followed:
+    starts: list[np.ndarray] = field(default_factory=list)
+    # One entry for each glyph that was seen clear of the others:
+    symbols: list[int] = field(default_factory=list)
+    glyphs: list[np.ndarray] = field(default_factory=list)  # uint8 [28,28], centred on its ink.
+    drifts: list[float] = field(default_factory=list)
+    # (wanted, read) for each symbol of a clip in which as many were read as were wanted:
+    confusions: list[tuple[str, str]] = field(default_factory=list)
+
+
+def observe(clips: Iterable[tuple[str, np.ndarray]], info: DatasetInfo) -> Observations:
+    """From pairs of a canonical caption and a uint8 clip `[T,H,W,1]`."""
+    seen, stream = Observations(), iter(clips)
+    zoom = GLYPH_SIZE // info.glyph_size
+    while chunk := list(islice(stream, CHUNK)):
+        videos = np.stack([clip for _, clip in chunk])
+        if zoom > 1:
+            videos = videos.repeat(zoom, 2).repeat(zoom, 3)
+        finds = detect(videos)
+        for index, (caption, _) in enumerate(chunk):
+            meaning = parse_canonical(caption)
+            if isinstance(meaning, Sum):
+                symbols, motion, sightings = read_sum(finds.at(index))
+                wanted = [(symbol, meaning.motion) for symbol in meaning.symbols]
+                read = [(symbol, motion) for symbol in symbols]
+                motion_right = motion == meaning.motion
+            else:
+                sightings = read_digits(finds.at(index))
+                wanted = sorted((str(digit.digit), digit.motion) for digit in meaning)
+                read = sorted((SYMBOLS[glyph.symbol], glyph.motion) for glyph in sightings)
+                motion_right = sorted(motion for _, motion in wanted) == sorted(motion for _, motion in read)
+            wanted_symbols, read_symbols = ([symbol for symbol, _ in side] for side in (wanted, read))
+            seen.right.append(wanted == read)
+            seen.symbols_right.append(wanted_symbols == read_symbols)
+            seen.motion_right.append(motion_right)
+            seen.frame_features.append(finds.features[index])
+            if len(wanted) == len(read):
+                seen.confusions += _pair_up(wanted_symbols, read_symbols)
+            _note_glyphs(seen, videos[index, ..., 0], sightings, info.glyph_width * zoom)
+    return seen
+
+
+def _pair_up(wanted: list[str], read: list[str]) -> list[tuple[str, str]]:
+    """Equal symbols pair first, so that one misread digit does not shift the others."""
+    spare, pairs, missed = list(read), [], []
+    for symbol in wanted:
+        if symbol in spare:
+            spare.remove(symbol)
+            pairs.append((symbol, symbol))
+        else:
+            missed.append(symbol)
+    return pairs + list(zip(missed, spare, strict=True))
+
+
+def _note_glyphs(seen: Observations, video: np.ndarray, sightings: list[Sighting], ink_width: int) -> None:
+    if not sightings:
+        seen.overlapping.append(False)
+        return
+    paths = np.stack([glyph.path for glyph in sightings])  # [N,T,2]; in a sum, only the last frames.
+    video = video[-paths.shape[1] :]
+    apart = np.abs(paths[:, None] - paths).max(-1) + np.diag(np.full(len(paths), np.inf))[..., None]
+    nearest = apart.min(1)
+    seen.overlapping.append(bool(nearest.min() < GLYPH_SIZE / 2))
+    for glyph, distance in zip(sightings, nearest, strict=True):
+        seen.starts.append(glyph.path[0])
+        clear = np.flatnonzero(distance >= min(CLEAR_OF_OTHERS, ink_width))
+        if clear.size:
+            first, last = (_cut(video[time], glyph.path[time], ink_width) for time in clear[[0, -1]])
+            seen.symbols.append(glyph.symbol)
+            seen.glyphs.append(first)
+            if clear.size > 1:
+                seen.drifts.append(float(np.linalg.norm((first.astype(float) - last) / 255)))
+
+
+def _cut(frame: np.ndarray, centre: np.ndarray, ink_width: int) -> np.ndarray:
+    """The glyph near `centre`, centred on its ink so that the reader's small errors do not count as change."""
+    padded = np.zeros(np.add(frame.shape, 2 * GLYPH_SIZE), np.uint8)
+    padded[GLYPH_SIZE:-GLYPH_SIZE, GLYPH_SIZE:-GLYPH_SIZE] = frame
+    offsets = np.arange(GLYPH_SIZE) - (GLYPH_SIZE - 1) / 2
+    own_columns = np.abs(offsets) < ink_width / 2 + 1
+    corner = centre + GLYPH_SIZE / 2
+    for _ in range(3):
+        top, left = np.round(corner).clip(0, len(padded) - GLYPH_SIZE).astype(int)
+        glyph = padded[top : top + GLYPH_SIZE, left : left + GLYPH_SIZE] * own_columns
+        ink = np.array([glyph.sum(1) @ offsets, glyph.sum(0) @ offsets]) / max(glyph.sum(), 1)
+        corner = np.add((top, left), ink)
+    return glyph

@@ -1,0 +1,74 @@
+"""The layered generator's motion: where each drawn word starts, and how the memory moves it from there."""
+
+from typing import NamedTuple
+
+import keras
+import numpy as np
+from keras import layers, ops
+
+from ddgan_tf.networks.blocks import Tensor, merge_leading, split_leading
+from ddgan_tf.networks.blueprint import Blueprint
+from ddgan_tf.networks.conditioning import ConditioningAugmentation
+from ddgan_tf.networks.conv_lstm import ConvLSTM
+from ddgan_tf.networks.text_encoder import WordEncoder
+from ddgan_tf.text.canonical import DIGITS
+
+
+class Motion(NamedTuple):
+    start: Tensor  # [B,L,2]: a glyph's top left corner, in pixels.
+    quantile: Tensor  # [B,L,2]: where the noise put `start` within the word's range of starts, from 0 to 1.
+    shift: Tensor  # [B,L,T,2]: pixels from the start.
+    shown: Tensor  # [B,L,T]: above 0 when the glyph is visible.
+    divergence: Tensor  # [B,L]
+
+
+class Choreographer(keras.Model):
+    def __init__(self, blueprint: Blueprint, dtype: str) -> None:
+        super().__init__(dtype=dtype)
+        settings, data, vocabulary = blueprint.settings, blueprint.data, blueprint.vocabulary
+        self.noise_width = 2 + settings.condition_width
+        self.half_room = (data.size - data.glyph_size) / 2
+        # Every digit reads as the same word, so a motion learnt with one digit holds for all ten.
+        digits = [index for index, word in enumerate(vocabulary) if word in tuple(DIGITS)]
+        self.anonymous = np.array(
+            [digits[0] if index in digits else index for index in range(len(vocabulary))], np.int32
+        )
+        self.encoder = WordEncoder(
+            len(vocabulary), blueprint.max_tokens, settings.text_width, settings.text_encoder == "lstm", dtype
+        )
+        self.conditioning = ConditioningAugmentation(settings.condition_width, dtype)
+        self.join = layers.Dense(settings.code_width, settings.activation, dtype=dtype)
+        middle_and_spread = keras.initializers.Constant([0, 0, 0.8, 0.8])
+        self.start_range = layers.Dense(
+            4, kernel_initializer="zeros", bias_initializer=middle_and_spread, dtype=dtype
+        )
+        self.launch = layers.Dense(settings.motion_width, settings.activation, dtype=dtype)
+        self.from_start = layers.Dense(settings.motion_width, use_bias=False, dtype=dtype)
+        # A position has no extent, so the memory's map is one cell.
+        self.memory = ConvLSTM(settings.motion_width, data.frames, kernel=1, dtype=dtype)
+        self.to_shift = layers.Dense(2, kernel_initializer="zeros", dtype=dtype)
+        self.to_shown = layers.Dense(1, kernel_initializer="zeros", bias_initializer="ones", dtype=dtype)
+
+    def call(self, tokens: Tensor, slots: Tensor, noise: Tensor, true_start: Tensor | None = None) -> Motion:
+        """Tokens `[B,S]`, one-hot `slots` `[B,L,S]` and normal noise `[B,L,noise_width]`.
+
+        With `true_start` `[B,L,2]`, the shifts are those of a glyph that started there.
+        """
+        states = merge_leading(ops.matmul(slots, self.encoder(ops.take(self.anonymous, tokens, axis=0))))
+        noise = merge_leading(noise)
+        condition, divergence = self.conditioning(states, noise[:, 2:])
+        code = self.join(condition)
+        uniform = ops.erf(noise[:, :2] * 0.5**0.5)  # From -1 to 1.
+        middle, spread = ops.split(self.start_range(code), 2, axis=-1)
+        start = (1 + middle + spread * uniform) * self.half_room
+        origin = start if true_start is None else merge_leading(true_start)
+        drive = ops.concatenate([self.launch(code), self.from_start(origin / self.half_room - 1)], axis=-1)
+        memory = self.memory(drive[:, None, None, None, :])[:, :, 0, 0]
+        parts = (
+            start,
+            (uniform + 1) / 2,
+            self.to_shift(memory) * self.half_room,
+            4 * self.to_shown(memory)[..., 0],
+            divergence,
+        )
+        return Motion(*(split_leading(part, slots.shape[1]) for part in parts))

@@ -1,0 +1,21 @@
+"""Conditioning augmentation: a Gaussian round each text code, which smooths the space of captions."""
+
+import keras
+from keras import layers, ops
+
+from ddgan_tf.networks.blocks import Tensor
+
+
+class ConditioningAugmentation(keras.Model):
+    def __init__(self, width: int, dtype: str = "float32") -> None:
+        super().__init__(dtype=dtype)
+        self.moments = layers.Dense(2 * width, dtype=dtype) if width else None
+
+    def call(self, code: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """`[B,D]` and normal `[B,width]` to the code joined with its sample, and the KL to N(0, I), `[B]`."""
+        if self.moments is None:
+            return code, ops.zeros_like(code[:, 0])
+        mean, log_deviation = ops.split(self.moments(code), 2, axis=-1)
+        deviation = ops.exp(log_deviation)
+        divergence = ops.sum((ops.square(mean) + ops.square(deviation) - 1) / 2 - log_deviation, axis=-1)
+        return ops.concatenate([code, mean + deviation * noise], axis=-1), divergence

@@ -1,0 +1,142 @@
+"""The paper's generator: a ConvLSTM and deconvolution stages draw every pixel of every frame."""
+
+from typing import NamedTuple
+
+import keras
+from keras import layers, ops
+
+from ddgan_tf.errors import UserError
+from ddgan_tf.networks.blocks import (
+    Tensor,
+    batch_norm,
+    depth_to_space,
+    merge_leading,
+    pick,
+    split_leading,
+    to_pixels,
+)
+from ddgan_tf.networks.blueprint import Blueprint
+from ddgan_tf.networks.conditioning import ConditioningAugmentation
+from ddgan_tf.networks.conv_lstm import ConvLSTM
+from ddgan_tf.networks.text_encoder import TextEncoder
+
+# Most pixels are black, so the output starts out nearly so.
+_DARK = keras.initializers.Constant(-3)
+
+
+class Stage(keras.Model):
+    """Doubles the size of every frame, with weights shared over time."""
+
+    def __init__(self, width: int, activation: str) -> None:
+        super().__init__()
+        self.deconv = layers.Conv2DTranspose(width, 4, 2, "same", use_bias=False)
+        self.norm = batch_norm(affine=False)
+        self.style = layers.Dense(2 * width, kernel_initializer="zeros")
+        self.activation = keras.activations.get(activation)
+
+    def call(self, maps: Tensor, code: Tensor, training: bool = False) -> Tensor:
+        """`[B,T,H,W,C]` and `[B,D]` to `[B,T,2H,2W,width]`."""
+        grown = split_leading(self.norm(self.deconv(merge_leading(maps)), training=training), maps.shape[1])
+        scale, shift = ops.split(self.style(code)[:, None, None, None, :], 2, axis=-1)
+        return self.activation(grown * (1 + scale) + shift)
+
+
+class PaperStage(keras.Model):
+    """Deconvolution, batch norm, activation, deconvolution, upsampling."""
+
+    def __init__(self, width: int, activation: str) -> None:
+        super().__init__()
+        self.first, self.second = (
+            layers.Conv2DTranspose(
+                width, 3, padding="same", kernel_initializer=keras.initializers.RandomNormal(0, 0.02)
+            )
+            for _ in range(2)
+        )
+        self.norm = batch_norm()
+        self.activation = keras.activations.get(activation)
+        self.upsample = layers.UpSampling2D()
+
+    def call(self, maps: Tensor, code: Tensor, training: bool = False) -> Tensor:
+        hidden = self.activation(self.norm(self.first(merge_leading(maps)), training=training))
+        return split_leading(self.upsample(self.second(hidden)), maps.shape[1])
+
+
+class Drawing(NamedTuple):
+    frames: Tensor  # [B,T,H,W,C] in [0, 1], or only the chosen frames.
+    sketch: Tensor | None  # [B,T,s,s,C]: every frame at `sketch_size`.
+    divergence: Tensor  # [B]
+
+
+class DeconvGenerator(keras.Model):
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(autocast=False)
+        settings, data = blueprint.settings, blueprint.data
+        widths, self.is_paper = settings.widths, settings.stage_style == "paper"
+        self.noise_size = settings.condition_width + settings.noise_width
+        self.condition_width, self.frames = settings.condition_width, data.frames
+        self.seed_size, remainder = divmod(data.size, 2 ** len(widths))
+        if remainder:
+            raise UserError(
+                f"--widths names {len(widths)} stages, which cannot double up to {data.size} pixels."
+            )
+        sizes = [self.seed_size << index for index in range(len(widths))]
+        if settings.sketch_size and settings.sketch_size not in sizes[settings.memory_stages :]:
+            raise UserError(
+                f"--sketch_size must be 0, or a size after the last memory: {sizes[settings.memory_stages :]}."
+            )
+        self.sketch_size = settings.sketch_size
+
+        # The critics train the encoder, on real clips; the generator only reads it.
+        self.encoder = TextEncoder(
+            len(blueprint.vocabulary),
+            blueprint.max_tokens,
+            settings.text_width,
+            settings.text_encoder == "lstm",
+        )
+        self.code_norm = batch_norm(affine=False)
+        self.conditioning = ConditioningAugmentation(settings.condition_width)
+        self.join = layers.Dense(settings.code_width, settings.activation)
+        # With no memory, only a map of its own can make one frame differ from the next.
+        self.seed_frames = 1 if settings.memory_stages else data.frames
+        self.seed_map = layers.Dense(self.seed_frames * self.seed_size**2 * widths[0])
+        self.memories = [ConvLSTM(width, data.frames) for width in widths[: settings.memory_stages]]
+        if self.is_paper:
+            self.stages = [PaperStage(width, settings.activation) for width in (*widths[1:], widths[-1])]
+        else:
+            self.stages = [Stage(width, settings.activation) for width in widths[1:]]
+        colours = data.channels * (1 if self.is_paper else 4)
+        self.paint = layers.Conv2D(
+            colours, 3, padding="same", bias_initializer="zeros" if self.is_paper else _DARK
+        )
+        self.sketch = layers.Conv2D(data.channels, 1, bias_initializer=_DARK) if self.sketch_size else None
+        self.widths = widths
+        self(ops.ones((1, blueprint.max_tokens), "int32"), ops.zeros((1, self.noise_size)))
+
+    def call(
+        self, tokens: Tensor, noise: Tensor, chosen: Tensor | None = None, training: bool = False
+    ) -> Drawing:
+        """Tokens `[B,S]` and normal noise `[B,noise_size]`. With `chosen` `[B,K]`, only those frames are finished."""
+        sentence = self.code_norm(ops.stop_gradient(self.encoder(tokens)), training=training)
+        condition, divergence = self.conditioning(sentence, noise[:, : self.condition_width])
+        code = self.join(ops.concatenate([condition, noise[:, self.condition_width :]], axis=-1))
+        maps = ops.reshape(
+            self.seed_map(code), (-1, self.seed_frames, self.seed_size, self.seed_size, self.widths[0])
+        )
+        sketch = None
+        for index in range(len(self.widths)):
+            if index < len(self.memories):
+                maps = self.memories[index](maps)
+            if self.sketch is not None and maps.shape[2] == self.sketch_size:
+                sketch = ops.sigmoid(
+                    ops.cast(split_leading(self.sketch(merge_leading(maps)), self.frames), "float32")
+                )
+                maps = maps if chosen is None else pick(maps, chosen)
+            if index < len(self.stages):
+                maps = self.stages[index](maps, code, training=training)
+        painted = ops.cast(self.paint(merge_leading(maps)), "float32")
+        frames = (ops.tanh(painted) + 1) / 2 if self.is_paper else depth_to_space(ops.sigmoid(painted))
+        return Drawing(split_leading(frames, maps.shape[1]), sketch, divergence)
+
+    def draw(self, tokens: Tensor, noise: Tensor) -> Tensor:
+        """uint8 `[B,T,H,W,C]`."""
+        return to_pixels(self(tokens, noise).frames)

@@ -1,0 +1,49 @@
+"""The layered generator's look: one drawing for each word."""
+
+import keras
+import numpy as np
+from keras import layers, ops
+
+from ddgan_tf.errors import UserError
+from ddgan_tf.networks.blocks import Tensor, batch_norm, depth_to_space
+from ddgan_tf.networks.blueprint import Blueprint
+
+
+class GlyphPainter(keras.Model):
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        settings, data = blueprint.settings, blueprint.data
+        self.seed_size, remainder = divmod(data.glyph_size, 2 ** len(settings.widths))
+        if remainder:
+            raise UserError(
+                f"--widths names {len(settings.widths)} stages, which cannot double up to a glyph of "
+                f"{data.glyph_size} pixels. Name fewer, such as --widths=48,32."
+            )
+        self.seed_width = settings.widths[0]
+        self.activation = keras.activations.get(settings.activation)
+        # The word alone, without its sentence: how a glyph looks cannot depend on how it moves.
+        self.embedding = layers.Embedding(
+            len(blueprint.vocabulary), settings.text_width, keras.initializers.RandomNormal(stddev=0.1)
+        )
+        self.join = layers.Dense(settings.code_width, settings.activation)
+        self.seed_map = layers.Dense(self.seed_size**2 * self.seed_width)
+        self.deconvs = [
+            layers.Conv2DTranspose(width, 4, 2, "same", use_bias=False) for width in settings.widths[1:]
+        ]
+        self.norms = [batch_norm() for _ in settings.widths]
+        self.paint = layers.Conv2D(
+            4 * data.channels, 3, padding="same", bias_initializer=keras.initializers.Constant(-1.5)
+        )
+        columns = np.abs(np.arange(data.glyph_size) - (data.glyph_size - 1) / 2) < data.glyph_width / 2
+        self.ink_columns = columns[:, None].astype(np.float32)
+
+    def call(self, words: Tensor, noise: Tensor, training: bool = False) -> Tensor:
+        """int `[N]` and normal `[N,noise_width]` to `[N,g,g,C]` in [0, 1]."""
+        code = self.join(ops.concatenate([self.embedding(words), noise], axis=-1))
+        maps = ops.reshape(self.seed_map(code), (-1, self.seed_size, self.seed_size, self.seed_width))
+        maps = self.activation(self.norms[0](maps, training=training))
+        for deconv, norm in zip(self.deconvs, self.norms[1:], strict=True):
+            maps = self.activation(norm(deconv(maps), training=training))
+        # Stretched and clipped, so that true black and white can be reached; the gradient ignores the clip.
+        ink = ops.sigmoid(depth_to_space(ops.cast(self.paint(maps), "float32"))) * 1.1 - 0.05
+        return (ink + ops.stop_gradient(ops.clip(ink, 0, 1) - ink)) * self.ink_columns

@@ -1,0 +1,160 @@
+"""The GAN: one forward pass gives the gradients of the generator and of the critics."""
+
+from collections.abc import Sequence
+
+import keras
+import tensorflow as tf
+
+from ddgan_tf.config import CriticSettings, TrainingSettings
+from ddgan_tf.data.pipeline import Batch
+from ddgan_tf.networks.blueprint import Blueprint
+from ddgan_tf.networks.generators import build_generator
+from ddgan_tf.training import losses
+from ddgan_tf.training.games import choose_game
+
+STEADY_FADE_STEPS = 800
+
+
+class GAN(keras.Model):
+    """Build it in a strategy's scope, and call `train_step` and `penalty_step` through `strategy.run`."""
+
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        critic_settings: CriticSettings,
+        settings: TrainingSettings,
+        example: Batch,
+    ) -> None:
+        super().__init__()
+        self.settings = settings
+        game_type = choose_game(blueprint, critic_settings)
+        self.generator = build_generator(blueprint)
+        self.game = game_type(self.generator, blueprint, critic_settings)
+        shown = self.game.real(example, tf.zeros(2, tf.int64))
+        for name, critic in self.game.critics.items():
+            critic(shown.images[name], self.game.code(shown.text))
+
+        critic_side = [self.game.encoder, *self.game.critics.values()]
+        self._critic_weights = [weight for part in critic_side for weight in part.trainable_variables]
+        taken = set(map(id, self._critic_weights))
+        self._generator_weights = [
+            weight for weight in self.generator.trainable_variables if id(weight) not in taken
+        ]
+        self.generator_optimizer = self._optimizer(self._generator_weights)
+        self.critic_optimizer = self._optimizer(self._critic_weights)
+        self.averaged = [tf.Variable(weight.numpy(), trainable=False) for weight in self.generator.weights]
+        self.network_weights = [
+            *self.generator.weights,
+            *(weight for part in critic_side for weight in part.weights),
+        ]
+
+    def _optimizer(self, weights: Sequence[keras.Variable]) -> keras.Optimizer:
+        optimizer = keras.optimizers.Adam(self.settings.learning_rate, *self.settings.adam_betas)
+        optimizer.build(weights)
+        return optimizer
+
+    def state(self) -> list[keras.Variable]:
+        """All that a checkpoint holds."""
+        optimizers = self.generator_optimizer.variables + self.critic_optimizer.variables
+        return [*self.averaged, *self.network_weights, *optimizers]
+
+    def set_rate(self, share: float) -> None:
+        for optimizer in self.generator_optimizer, self.critic_optimizer:
+            optimizer.learning_rate.assign(self.settings.learning_rate * share)
+
+    def key(self, step: tf.Tensor) -> tf.Tensor:
+        """Noise follows from the seed, the step and the replica: a resumed run needs no random state."""
+        replica = tf.distribute.get_replica_context().replica_id_in_sync_group
+        # The pipeline's keys start with the seed itself, which is never negative.
+        root = tf.stack([tf.constant(-1 - self.settings.seed, tf.int64), step])
+        return tf.random.fold_in(root, tf.cast(replica, tf.int64), alg="philox")
+
+    def train_step(self, batch: Batch, step: tf.Tensor) -> dict[str, tf.Tensor]:
+        """Update both sides. Returns figures whose sum over the replicas is their mean."""
+        settings, game, key = self.settings, self.game, self.key(step)
+        with tf.GradientTape(persistent=True) as tape:
+            real, fake = game.real(batch, key), game.fake(batch, key)
+            code = game.code(real.text)
+            batch_texts = [_from_all_replicas(code), _from_all_replicas(real.text)]
+            paid = {"kl": settings.kl_weight * fake.divergence, **fake.losses}
+            charged, accuracy = {}, {}
+            for name, critic in game.critics.items():
+                on_real, on_fake = critic(real.images[name], code), critic(fake.images[name], code)
+                charged[name] = losses.critic_loss(settings.loss, on_real.realism, on_fake.realism)
+                paid[name] = losses.generator_loss(settings.loss, on_fake.realism)
+                passed, fooled = (
+                    tf.reduce_mean(tf.cast(v.realism > 0, tf.float32), 1) for v in (on_real, on_fake)
+                )
+                accuracy |= {f"{name}_critic": (passed + 1 - fooled) / 2, f"generator_on_{name}": fooled}
+                if on_real.embedding is not None:
+                    # The critic learns the match on real clips only, so the generator cannot teach it a private code.
+                    charged[f"{name}_match"] = losses.match_loss(on_real.embedding, real.text, *batch_texts)
+                    mismatch = losses.match_loss(on_fake.embedding, real.text, *batch_texts)
+                    paid[f"{name}_match"] = settings.match_weight * mismatch
+                if settings.steady_from and on_real.steadiness is not None:
+                    # From the start, this head would win outright and the generator would learn nothing.
+                    fade = tf.clip_by_value(
+                        tf.cast(step - settings.steady_from, tf.float32) / STEADY_FADE_STEPS, 0, 1
+                    )
+                    charged["steady"] = fade * losses.critic_loss(
+                        settings.loss, on_real.steadiness, on_fake.steadiness
+                    )
+                    paid["steady"] = fade * losses.generator_loss(settings.loss, on_fake.steadiness)
+            figures = {
+                f"{group}/{name}": tf.nn.compute_average_loss(values)
+                for group, terms in {"generator": paid, "critic": charged, "accuracy": accuracy}.items()
+                for name, values in terms.items()
+            }
+            figures["loss/generator"] = tf.add_n([figures[f"generator/{name}"] for name in paid])
+            figures["loss/critic"] = tf.add_n([figures[f"critic/{name}"] for name in charged])
+
+        # Both gradients come before either update, because each passes through the other side's weights.
+        generator_gradients = tape.gradient(figures["loss/generator"], self._generator_weights)
+        critic_gradients = tape.gradient(figures["loss/critic"], self._critic_weights)
+        _apply(self.generator_optimizer, generator_gradients, self._generator_weights)
+        _apply(self.critic_optimizer, critic_gradients, self._critic_weights)
+        return figures
+
+    def penalty_step(self, batch: Batch, step: tf.Tensor) -> dict[str, tf.Tensor]:
+        """The gradient penalty, as a critic update of its own that makes up for the steps it skips."""
+        settings, game, key = self.settings, self.game, self.key(step)
+        images, text = game.real(batch, key)
+        if settings.loss == "wasserstein":
+            fakes = game.fake(batch, key).images
+            mix = tf.random.stateless_uniform([text.shape[0], 1, 1, 1, 1], key + 2)
+            images = {name: mix * real + (1 - mix) * fakes[name] for name, real in images.items()}
+        code, penalty = game.code(text), 0.0
+        with tf.GradientTape() as tape:
+            for name, critic in game.critics.items():
+                with tf.GradientTape() as inner:
+                    inner.watch(images[name])
+                    realism = critic(images[name], code).realism
+                gradients = inner.gradient(realism, images[name])
+                per_score = tf.reshape(gradients, [text.shape[0] * realism.shape[1], -1])
+                penalty += tf.nn.compute_average_loss(losses.gradient_penalty(settings.loss, per_score))
+            weighted = penalty * settings.penalty_weight * settings.penalty_every
+        _apply(self.critic_optimizer, tape.gradient(weighted, self._critic_weights), self._critic_weights)
+        return {"critic/penalty": penalty}
+
+    def update_average(self, step: tf.Tensor) -> None:
+        """Call this outside the replicas, after their step."""
+        # A short memory at first, so that an early model is not mostly its random start.
+        age = tf.cast(step, tf.float32)
+        decay = tf.minimum(self.settings.average_decay, age / (age + 10))
+        for average, weight in zip(self.averaged, self.generator.weights, strict=True):
+            average.assign_sub((1 - decay) * (average - weight.value))
+
+
+def _from_all_replicas(values: tf.Tensor) -> tf.Tensor:
+    replica = tf.distribute.get_replica_context()
+    return values if replica.num_replicas_in_sync == 1 else replica.all_gather(values, axis=0)
+
+
+def _apply(
+    optimizer: keras.Optimizer, gradients: list[tf.Tensor | None], weights: list[keras.Variable]
+) -> None:
+    # A head that the settings leave unused has no gradient. Embeddings are small, so theirs are made dense.
+    pairs = zip(gradients, weights, strict=True)
+    optimizer.apply_gradients(
+        [(tf.convert_to_tensor(gradient), weight) for gradient, weight in pairs if gradient is not None]
+    )

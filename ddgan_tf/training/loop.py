@@ -1,0 +1,271 @@
+"""The training loop."""
+
+import math
+import signal
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+from tqdm import tqdm
+
+from ddgan_tf.archive import load_variables
+from ddgan_tf.data.pipeline import Batch, training_batches
+from ddgan_tf.errors import UserError
+from ddgan_tf.evaluation.scores import Figures
+from ddgan_tf.inference.catalog import BEST, LATEST, find_model
+from ddgan_tf.inference.model_file import read_model, save_model
+from ddgan_tf.training.gan import GAN
+from ddgan_tf.training.monitor import Monitor
+from ddgan_tf.training.plan import Plan
+from ddgan_tf.training.run_folder import Progress, RunFolder
+
+LOG_EVERY = 50
+
+
+def train(
+    plan: Plan, run_dir: Path, strategy: tf.distribute.Strategy, stop_after: int = 0, init_from: str = ""
+) -> Progress:
+    """Start or resume the run in `run_dir`. `stop_after` pauses it after that many more steps."""
+    if plan.training.batch_size % strategy.num_replicas_in_sync:
+        raise UserError(f"--batch_size must divide among the {strategy.num_replicas_in_sync} replicas.")
+    folder, is_writer = RunFolder(run_dir), strategy.extended.should_checkpoint
+    with folder.claim() if is_writer else nullcontext():
+        if folder.checkpoints():
+            plan.check_resumes(folder.description(), run_dir)
+        try:
+            trainer = Trainer(plan, folder, strategy, is_writer, init_from)
+            trainer.run(stop_after)
+        except (tf.errors.InvalidArgumentError, tf.errors.NotFoundError) as error:
+            _name_bad_clip(plan)
+            raise error
+        except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError) as error:
+            raise UserError(
+                "Another worker was lost. Restart every worker to resume from the last checkpoint."
+            ) from error
+    return trainer.progress
+
+
+class Trainer:
+    def __init__(
+        self, plan: Plan, folder: RunFolder, strategy: tf.distribute.Strategy, is_writer: bool, init_from: str
+    ) -> None:
+        self.plan, self.folder, self.strategy, self.settings = plan, folder, strategy, plan.training
+        keras.utils.set_random_seed(self.settings.seed)
+        example = next(
+            iter(self._batches(0, tf.distribute.InputContext()).unbatch().batch(1, drop_remainder=True))
+        )
+        keras.config.set_dtype_policy(self.settings.precision)
+        try:
+            with strategy.scope():
+                self.gan = GAN(plan.blueprint, plan.critics, self.settings, example)
+        finally:
+            keras.config.set_dtype_policy("float32")
+        self.progress = folder.restore(self.gan.state())
+        self._check_workers_agree()
+        if init_from and not self.progress.step:
+            self._start_from(find_model(init_from))
+        self.monitor = None
+        if is_writer:
+            folder.describe(plan.describe())
+            self.monitor = Monitor(plan, folder.path, self.progress.step)
+
+    def _batches(self, first_step: int, context: tf.distribute.InputContext) -> tf.data.Dataset:
+        plan, glyphs = self.plan, self.plan.critics.critic_frames * self.plan.critics.use_tracks
+        return training_batches(
+            plan.dataset,
+            plan.tokens,
+            self.settings.batch_size,
+            self.settings.seed,
+            first_step,
+            glyphs,
+            context,
+        )
+
+    def _check_workers_agree(self) -> None:
+        step = tf.constant([float(self.progress.step)], tf.float64)
+        steps = self.strategy.gather(
+            self.strategy.experimental_distribute_values_from_function(lambda _: step), 0
+        )
+        if np.ptp(steps):
+            raise UserError(
+                "The workers found different checkpoints. --run_dir must be one folder that they all share."
+            )
+
+    def _start_from(self, model: Path) -> None:
+        if read_model(model)[0].vocabulary != self.plan.blueprint.vocabulary:
+            raise UserError(f"--init_from: {model} has another vocabulary than this data set.")
+        for weights in self.gan.generator.weights, self.gan.averaged:
+            load_variables(model, weights)
+
+    def _compile(
+        self, replica_step: Callable[[Batch, tf.Tensor], dict[str, tf.Tensor]], average: bool
+    ) -> Callable[..., dict[str, tf.Tensor]]:
+        def with_known_shapes(batch: Batch, step: tf.Tensor) -> dict[str, tf.Tensor]:
+            # A distributed iterator forgets the batch size, though every batch is full.
+            rows = self.settings.batch_size // self.strategy.num_replicas_in_sync
+            return replica_step(
+                {name: tf.ensure_shape(part, [rows, *part.shape[1:]]) for name, part in batch.items()}, step
+            )
+
+        # XLA makes Conv3D many times slower than oneDNN on a CPU.
+        @tf.function(jit_compile=False, autograph=False)
+        def run(batch: Batch, step: tf.Tensor, stop: tf.Tensor, rate: tf.Tensor) -> dict[str, tf.Tensor]:
+            self.gan.set_rate(rate)
+            figures = self.strategy.run(with_known_shapes, (batch, step))
+            if average:
+                self.gan.update_average(step)
+            # Workers must stop, and read the clock, at the same step: both pass through the same sum.
+            shared = self.strategy.run(tf.identity, (stop,))
+            figures = {name: self.strategy.reduce("SUM", value, None) for name, value in figures.items()}
+            return {**figures, "shared": self.strategy.reduce("MEAN", shared, None)}
+
+        return run
+
+    def _fraction_done(self) -> float:
+        if self.settings.max_minutes:
+            return self.progress.seconds / 60 / self.settings.max_minutes
+        return self.progress.step / self.settings.steps
+
+    def run(self, stop_after: int) -> None:
+        settings, progress = self.settings, self.progress
+        batches = iter(
+            self.strategy.distribute_datasets_from_function(
+                lambda context: self._batches(progress.step, context)
+            )
+        )
+        # Updates cannot sit inside a `tf.cond` under a strategy, so the penalty is traced apart.
+        train_step, penalty_step = (
+            self._compile(self.gan.train_step, True),
+            self._compile(self.gan.penalty_step, False),
+        )
+        last_step = progress.step + stop_after if stop_after else math.inf
+        recent: dict[str, list[float]] = defaultdict(list)
+        started, summary, is_over = time.monotonic() - progress.seconds, {}, self._fraction_done() >= 1
+        if is_over:
+            print(
+                f"{self.folder.path} is complete at step {progress.step}. Raise --steps or --max_minutes to go on.",
+                file=sys.stderr,
+            )
+            return
+        bar = tqdm(
+            total=1,
+            initial=self._fraction_done(),
+            disable=self.monitor is None,
+            mininterval=0.5 if sys.stderr.isatty() else 30,
+            bar_format="{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
+        )
+        with _catch_stop_signals() as signals, bar:
+            while not is_over:
+                asked = time.monotonic()
+                batch = next(batches)
+                fetched = time.monotonic()
+                rate = min(1.0, (1 - self._fraction_done()) / max(settings.decay_fraction, 1e-9))
+                shared = tf.constant([len(signals), fetched - started], tf.float64)
+                inputs = batch, tf.constant(progress.step, tf.int64), shared, tf.constant(rate)
+                figures = train_step(*inputs)
+                if settings.penalty_weight and progress.step % settings.penalty_every == 0:
+                    figures |= penalty_step(*inputs)
+                is_stopped, progress.seconds = figures.pop("shared").numpy().tolist()
+                progress.step += 1
+                for name, value in figures.items():
+                    recent[name].append(value.numpy().item())
+                    self._check_finite(recent[name][-1], name)
+                recent["seconds"].append(time.monotonic() - asked)
+                recent["waited"].append(fetched - asked)
+
+                is_over = bool(is_stopped) or progress.step >= last_step or self._fraction_done() >= 1
+                is_due = is_over or progress.step % settings.checkpoint_every == 0
+                if is_due or progress.step % LOG_EVERY == 0:
+                    summary = self._summarise(recent)
+                    bar.set_postfix_str(
+                        f"step {progress.step}, {summary['speed/clips_per_second']:.0f} clips/s", False
+                    )
+                if is_due:
+                    self._checkpoint(summary)
+                bar.update(min(self._fraction_done(), 1) - bar.n)
+
+    def _check_finite(self, values: float | np.ndarray, name: str) -> None:
+        if not np.isfinite(values).all():
+            raise UserError(
+                f"Training stopped at step {self.progress.step}: {name} is not finite. The last checkpoint is kept.\n"
+                "Resume with a lower --learning_rate."
+            )
+
+    def _summarise(self, recent: dict[str, list[float]]) -> Figures:
+        means = {name: float(np.mean(values)) for name, values in recent.items()}
+        recent.clear()
+        seconds, waited = means.pop("seconds"), means.pop("waited")
+        summary: Figures = {
+            **means,
+            "speed/clips_per_second": self.settings.batch_size / seconds,
+            "speed/input_wait": waited / seconds,
+        }
+        if self.monitor:
+            self.monitor.scalars(self.progress.step, summary)
+        return summary
+
+    def _checkpoint(self, summary: Figures) -> None:
+        progress, state = self.progress, [variable.numpy() for variable in self.gan.state()]
+        for values in state:
+            self._check_finite(values, "a weight")
+        if self.monitor is None:
+            return
+        scores = self.monitor.validate(progress.step, self.gan.averaged)
+        accuracy, variety = scores.get("caption_accuracy"), scores.get("variety") or 0
+        names = [LATEST]
+        if (
+            accuracy is not None
+            and variety >= self.settings.min_variety
+            and accuracy >= progress.best_accuracy
+        ):
+            progress.best_accuracy = accuracy
+            names.append(BEST)
+        notes = {"step": progress.step, "minutes": progress.seconds / 60, "validation": scores}
+        notes |= {"critics": asdict(self.plan.critics), "training": asdict(self.settings)}
+        # The checkpoint comes last: if it exists, so does all that describes its step.
+        for name in names:
+            save_model(self.folder.path / name, self.plan.blueprint, self.gan.averaged, notes)
+        self.monitor.record(progress.step, {"minutes": progress.seconds / 60, **scores, **summary})
+        self.folder.save(progress, state)
+        if accuracy is not None:
+            tqdm.write(
+                f"step {progress.step}: {accuracy:.1%} of clips right, variety {variety:.2f}", sys.stderr
+            )
+
+
+@contextmanager
+def _catch_stop_signals() -> Iterator[list[int]]:
+    """Ctrl-C and SIGTERM are noted, so that the step can finish and be saved. A second one acts as usual."""
+    caught: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        caught.append(number)
+        signal.signal(number, usual[number])
+
+    usual = {number: signal.signal(number, note) for number in (signal.SIGINT.value, signal.SIGTERM.value)}
+    try:
+        yield caught
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+
+def _name_bad_clip(plan: Plan) -> None:
+    """TensorFlow's own message does not say which file it could not decode."""
+    from ddgan_tf.data.pipeline import decode_clip
+
+    for row in plan.dataset.rows:
+        path = plan.dataset.folder / row.file_name
+        try:
+            decode_clip(str(path), plan.dataset.info)
+        except tf.errors.OpError as error:
+            raise UserError(
+                f"{path} is missing, damaged or of another size. Make or import the set again."
+            ) from error

@@ -1,0 +1,100 @@
+"""A run's folder: its settings, checkpoints and models."""
+
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ddgan_tf.archive import DamagedArchive, load_variables, read_description, save_archive
+from ddgan_tf.errors import UserError
+from ddgan_tf.files import PARTIAL_PREFIX, atomic_file, parse_versioned, write_json
+
+FORMAT = 1
+KEPT_CHECKPOINTS = 2
+LOCK = ".lock"
+GUIDE = """\
+A ddgan-tf training run. The command that started it also resumes it.
+
+run.json       the settings, and the data set's fingerprint
+latest.npz     the generator's averaged weights at the last checkpoint
+best.npz       the same, at the highest validation accuracy that kept variety (digits and sums only)
+checkpoints/   everything needed to resume; the last two are kept
+stats.jsonl    losses and validation scores, one line for each checkpoint
+samples/       the same captions and noise at each checkpoint, above real clips
+tensorboard/   for `tensorboard --logdir`
+"""
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    best_accuracy: float = -1.0
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        """Become the folder's only writer. The system drops the lock if the process dies."""
+        others = [entry for entry in self.path.glob("*") if not entry.name.startswith(".")]
+        if others and not (self.path / "run.json").exists():
+            raise UserError(f"{self.path} holds other files and is not a run. Choose another --run_dir.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / LOCK, blocking=False)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise UserError(
+                f"Another run is using {self.path}. Stop it, or choose another --run_dir."
+            ) from error
+        try:
+            for leftover in self.path.rglob(f"{PARTIAL_PREFIX}*"):
+                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def description(self) -> dict[str, Any]:
+        file = self.path / "run.json"
+        if not file.is_file():
+            raise UserError(f"{self.path} is not a run folder: it has no run.json.")
+        return parse_versioned(file.read_bytes(), file, FORMAT)
+
+    def describe(self, description: dict[str, Any]) -> None:
+        write_json(self.path / "run.json", {"format": FORMAT, **description})
+        with atomic_file(self.path / "README.txt") as partial:
+            partial.write_text(GUIDE, encoding="utf-8")
+
+    def checkpoints(self) -> list[Path]:
+        """Newest first."""
+        return sorted((self.path / "checkpoints").glob("step-*.npz"), reverse=True)
+
+    def save(self, progress: Progress, state: Sequence[Any]) -> None:
+        path = self.path / "checkpoints" / f"step-{progress.step:09d}.npz"
+        save_archive(path, asdict(progress), state)
+        # A later name can only be a damaged checkpoint, which this run has fallen back from.
+        for old in [other for other in self.checkpoints() if other <= path][KEPT_CHECKPOINTS:]:
+            old.unlink()
+
+    def restore(self, state: Sequence[Any]) -> Progress:
+        """Load the newest checkpoint that is whole, if there is any checkpoint."""
+        for path in self.checkpoints():
+            try:
+                progress = Progress(**read_description(path))
+                load_variables(path, state)
+                return progress
+            except DamagedArchive:
+                print(f"{path} is damaged: falling back to the checkpoint before it.", file=sys.stderr)
+        if self.checkpoints():
+            raise UserError(
+                f"No checkpoint in {self.path} is whole. Start a new run with --init_from={self.path}."
+            )
+        return Progress()
