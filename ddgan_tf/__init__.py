@@ -15,8 +15,8 @@ __all__ = ["RefusedCaption", "UserError", "load"]
 
 
 def load(model: str | os.PathLike[str]) -> "Sampler":
-    """Open a shipped model by name, a run folder, or a model folder."""
+    """Open a shipped model by name, a run folder, or a model file."""
     from ddgan_tf.inference.catalog import find_model
     from ddgan_tf.inference.sampler import Sampler
 
-    return Sampler.from_folder(find_model(model))
+    return Sampler(find_model(model))

@@ -49,6 +49,13 @@ def read_settings(values: flags.FlagValues, group: type[S]) -> S:
     return group(**settings)
 
 
+def define_listen_flags(values: flags.FlagValues, port: int) -> None:
+    define(values, "host", "127.0.0.1", "the address to listen on; 0.0.0.0 opens it to the network")
+    define(
+        values, "port", port, "the port to listen on; 0 for any free one", lower_bound=0, upper_bound=65535
+    )
+
+
 def required_path(values: flags.FlagValues, name: str) -> Path:
     if not values[name].value:
         raise UserError(f"--{name} is needed: {values[name].help}.")

@@ -15,9 +15,8 @@ from ddgan_tf.data.mnist import GLYPH_SIZE, Digits, load_digits
 from ddgan_tf.data.scene import Scene, Script
 from ddgan_tf.data.store import SPLITS, DatasetInfo, write_dataset
 from ddgan_tf.media.gif import encode_gif
-from ddgan_tf.text.canonical import MAX_DIGITS
+from ddgan_tf.text.canonical import DIGIT_COUNTS
 
-DIGIT_COUNTS = {"sbmg": range(1, 2), "tbmg": range(2, 3), "many": range(1, MAX_DIGITS + 1)}
 _USUAL_FRAMES_AND_SIZE = {
     "sbmg": (16, 64),
     "tbmg": (16, 64),

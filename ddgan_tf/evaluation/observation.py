@@ -12,6 +12,7 @@ from ddgan_tf.evaluation.detection import detect
 from ddgan_tf.evaluation.reading import Sighting, read_digits, read_sum
 from ddgan_tf.text.canonical import SYMBOLS, Sum, parse_canonical
 
+Role = tuple[int, str]  # A symbol and its motion.
 CHUNK = 32
 CLEAR_OF_OTHERS = 24  # Pixels between two digits' centres at which their ink hardly ever meets.
 
@@ -25,9 +26,9 @@ class Observations:
     overlapping: list[bool] = field(default_factory=list)
     frame_features: list[np.ndarray] = field(default_factory=list)
     # One entry for each glyph that the reader followed:
-    starts: list[np.ndarray] = field(default_factory=list)
+    starts: dict[Role, list[np.ndarray]] = field(default_factory=dict)
     # One entry for each glyph that was seen clear of the others:
-    symbols: list[int] = field(default_factory=list)
+    roles: list[Role] = field(default_factory=list)
     glyphs: list[np.ndarray] = field(default_factory=list)  # uint8 [28,28], centred on its ink.
     drifts: list[float] = field(default_factory=list)
     # (wanted, read) for each symbol of a clip in which as many were read as were wanted:
@@ -88,11 +89,12 @@ def _note_glyphs(seen: Observations, video: np.ndarray, sightings: list[Sighting
     nearest = apart.min(1)
     seen.overlapping.append(bool(nearest.min() < GLYPH_SIZE / 2))
     for glyph, distance in zip(sightings, nearest, strict=True):
-        seen.starts.append(glyph.path[0])
+        role = glyph.symbol, glyph.motion
+        seen.starts.setdefault(role, []).append(glyph.path[0])
         clear = np.flatnonzero(distance >= min(CLEAR_OF_OTHERS, ink_width))
         if clear.size:
             first, last = (_cut(video[time], glyph.path[time], ink_width) for time in clear[[0, -1]])
-            seen.symbols.append(glyph.symbol)
+            seen.roles.append(role)
             seen.glyphs.append(first)
             if clear.size > 1:
                 seen.drifts.append(float(np.linalg.norm((first.astype(float) - last) / 255)))

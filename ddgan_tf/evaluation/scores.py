@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ddgan_tf.data.mnist import GLYPH_SIZE
 from ddgan_tf.evaluation.detection import detect
-from ddgan_tf.evaluation.observation import Observations
+from ddgan_tf.evaluation.observation import Observations, Role
+from ddgan_tf.evaluation.reading import ERRATIC
+from ddgan_tf.text.canonical import DIGITS
 
 Figures = dict[str, float | None]  # None where the clips gave too little to measure.
 
@@ -21,15 +22,30 @@ def frechet_distance(first: np.ndarray, second: np.ndarray) -> float:
     )
 
 
+# Variety and spread compare only glyphs of one digit and one motion. Across motions, a generator that
+# draws the same clip every time for each caption would still look varied.
+
+
 def glyph_distance(seen: Observations) -> float | None:
-    """The mean pixel distance (L2, pixels in [0, 1]) between two glyphs of one digit."""
-    glyphs, symbols = np.reshape(seen.glyphs, (-1, GLYPH_SIZE**2)) / 255, np.array(seen.symbols)
-    distances = [np.linalg.norm(np.diff(glyphs[symbols == digit], axis=0), axis=1) for digit in range(10)]
-    return mean(np.concatenate(distances))
+    """The mean pixel distance (L2, pixels in [0, 1]) between two alike glyphs."""
+    previous: dict[Role, np.ndarray] = {}
+    distances = []
+    for role, glyph in zip(seen.roles, seen.glyphs, strict=True):
+        if role in previous and role[0] < len(DIGITS) and role[1] != ERRATIC:
+            distances.append(float(np.linalg.norm(glyph / 255 - previous[role] / 255)))
+        previous[role] = glyph
+    return mean(distances)
 
 
 def start_spread(seen: Observations) -> float | None:
-    return float(np.std(seen.starts, axis=0).mean()) if len(seen.starts) > 1 else None
+    """The pooled standard deviation, in pixels, of where alike glyphs start."""
+    groups = [starts for (_, motion), starts in seen.starts.items() if len(starts) > 1 and motion != ERRATIC]
+    if not groups:
+        return None
+    variances = [np.var(starts, axis=0, ddof=1) for starts in groups]
+    return float(
+        np.sqrt(np.average(variances, axis=0, weights=[len(starts) - 1 for starts in groups])).mean()
+    )
 
 
 def glyph_features(seen: Observations) -> np.ndarray:

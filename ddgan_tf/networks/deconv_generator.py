@@ -20,6 +20,8 @@ from ddgan_tf.networks.conditioning import ConditioningAugmentation
 from ddgan_tf.networks.conv_lstm import ConvLSTM
 from ddgan_tf.networks.text_encoder import TextEncoder
 
+# Text as loud as the noise drowns it: each caption then gets one clip.
+TEXT_GAIN = 0.3
 # Most pixels are black, so the output starts out nearly so.
 _DARK = keras.initializers.Constant(-3)
 
@@ -117,7 +119,7 @@ class DeconvGenerator(keras.Model):
     ) -> Drawing:
         """Tokens `[B,S]` and normal noise `[B,noise_size]`. With `chosen` `[B,K]`, only those frames are finished."""
         sentence = self.code_norm(ops.stop_gradient(self.encoder(tokens)), training=training)
-        condition, divergence = self.conditioning(sentence, noise[:, : self.condition_width])
+        condition, divergence = self.conditioning(TEXT_GAIN * sentence, noise[:, : self.condition_width])
         code = self.join(ops.concatenate([condition, noise[:, self.condition_width :]], axis=-1))
         maps = ops.reshape(
             self.seed_map(code), (-1, self.seed_frames, self.seed_size, self.seed_size, self.widths[0])

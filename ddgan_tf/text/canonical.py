@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 MAX_CAPTION_BYTES = 1000
 MAX_DIGITS = 4
+# How many digits a caption has, in each data set of digits.
+DIGIT_COUNTS = {"sbmg": range(1, 2), "tbmg": range(2, 3), "many": range(1, MAX_DIGITS + 1)}
 
 STILL = "still"
 # Each motion's first step, as (down, right).

@@ -161,9 +161,11 @@ class TrackedGame(Game):
         def over_layers(values: tf.Tensor) -> tf.Tensor:
             return tf.reduce_sum(values * used, 1) / tf.reduce_sum(used, 1)
 
+        # Most glyphs of a sum are still, and under L1 alone the few that move are never learnt.
+        error = tf.abs(start[:, :, None] + motion.shift - position)
         losses = {
             "start": tf.reduce_sum(quantile_loss(motion.start, motion.quantile, start), 2),
-            "path": tf.reduce_mean(tf.abs(start[:, :, None] + motion.shift - position), [2, 3]) * 2,
+            "path": tf.reduce_mean(2 * error + tf.square(error) / 2, [2, 3]),
             "timing": tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(visible, motion.shown), 2) * 10,
         }
         losses = {name: over_layers(values) for name, values in losses.items()}

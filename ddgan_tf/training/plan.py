@@ -7,11 +7,10 @@ from typing import Any
 import tensorflow as tf
 
 from ddgan_tf.config import CriticSettings, GeneratorSettings, TrainingSettings
-from ddgan_tf.data.make import DIGIT_COUNTS
 from ddgan_tf.data.store import IMPORTED, Dataset
 from ddgan_tf.errors import UserError
 from ddgan_tf.networks.blueprint import Blueprint
-from ddgan_tf.text.canonical import MOTIONS, SYMBOLS, MovingDigit, Sum, all_sums, digits_caption
+from ddgan_tf.text.canonical import DIGIT_COUNTS, MOTIONS, SYMBOLS, MovingDigit, Sum, all_sums, digits_caption
 from ddgan_tf.text.tokenizer import (
     CANONICAL_VOCABULARY,
     build_vocabulary,

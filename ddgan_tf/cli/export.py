@@ -1,0 +1,24 @@
+"""Usage: ddgan export --model=MODEL --export_dir=BASE
+
+Writes BASE/<next version>/ for TF-Serving, and prints that folder."""
+
+from absl import flags
+
+import ddgan_tf
+from ddgan_tf.cli.options import define, expect_arguments, required_path, start_tensorflow
+from ddgan_tf.inference.catalog import find_model
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    define(values, "model", "", "a shipped model's name or a run folder")
+    define(values, "export_dir", "", "the folder that holds the model's versions")
+
+
+def run(values: flags.FlagValues, arguments: list[str]) -> None:
+    expect_arguments(arguments)
+    required_path(values, "model")
+    model, base = find_model(values.model), required_path(values, "export_dir")
+    start_tensorflow()
+    from ddgan_tf.serving.export import export
+
+    print(export(ddgan_tf.load(model), base))

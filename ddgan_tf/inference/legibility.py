@@ -1,0 +1,59 @@
+"""Draw each glyph of a sum several times, and keep the drawing that the judge finds most legible."""
+
+import tensorflow as tf
+
+from ddgan_tf.archive import ASSETS, load_variables
+from ddgan_tf.networks.blueprint import Blueprint
+from ddgan_tf.networks.glyph_painter import GlyphPainter
+from ddgan_tf.networks.judge import SIDE, Judge
+from ddgan_tf.text.canonical import SYMBOLS
+
+CANDIDATES = 3
+ROUNDS = 4
+LEGIBLE = 0.98  # The judge's probability for the right symbol.
+ILLEGIBLE_ERROR = "illegible: no drawing of this sum was clear enough; try another seed"
+
+
+class LegiblePainter:
+    def __init__(self, painter: GlyphPainter, blueprint: Blueprint) -> None:
+        self.painter, self.judge = painter, Judge()
+        load_variables(ASSETS / "judge.npz", self.judge.weights)
+        self.symbols = [max(SYMBOLS.find(word), 0) for word in blueprint.vocabulary]
+        self.layers, self.width = blueprint.max_layers, blueprint.settings.noise_width
+        self.glyph_shape = (blueprint.data.glyph_size, blueprint.data.glyph_size, 1)
+        self.noise_size = self.layers * ROUNDS * CANDIDATES * self.width
+
+    def paint(self, words: tf.Tensor, noise: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Words `[B,L]` and noise `[B,noise_size]` to glyphs `[B,L,g,g,1]`, and whether each row is legible."""
+        words = tf.reshape(words, [-1])
+        noise = tf.reshape(noise, [-1, ROUNDS, CANDIDATES, self.width])
+
+        def redraw(attempt: tf.Tensor, glyphs: tf.Tensor, waiting: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            rows = tf.where(waiting)
+            own_words = tf.repeat(tf.gather_nd(words, rows), CANDIDATES)
+            drawn = self.painter(
+                own_words, tf.reshape(tf.gather_nd(noise[:, attempt], rows), [-1, self.width])
+            )
+            odds = self._log_odds(drawn, tf.gather(self.symbols, own_words))
+            odds, drawn = (
+                tf.reshape(odds, [-1, CANDIDATES]),
+                tf.reshape(drawn, [-1, CANDIDATES, *self.glyph_shape]),
+            )
+            best = tf.gather(drawn, tf.argmax(odds, 1), batch_dims=1)
+            unclear = ~(tf.sigmoid(tf.reduce_max(odds, 1)) >= LEGIBLE)
+            update = tf.tensor_scatter_nd_update
+            return attempt + 1, update(glyphs, rows, best), update(waiting, rows, unclear)
+
+        _, glyphs, waiting = tf.while_loop(
+            lambda attempt, _, waiting: (attempt < ROUNDS) & tf.reduce_any(waiting),
+            redraw,
+            (0, tf.zeros([tf.size(words), *self.glyph_shape]), words > 0),
+        )
+        is_legible = ~tf.reduce_any(tf.reshape(waiting, [-1, self.layers]), 1)
+        return tf.reshape(glyphs, [-1, self.layers, *self.glyph_shape]), is_legible
+
+    def _log_odds(self, glyphs: tf.Tensor, symbols: tf.Tensor) -> tf.Tensor:
+        """Unlike probabilities, these still differ between two very clear glyphs."""
+        logits = self.judge(glyphs if self.glyph_shape[0] == SIDE else tf.image.resize(glyphs, (SIDE, SIDE)))
+        others = logits - 1e4 * tf.one_hot(symbols, logits.shape[1])
+        return tf.gather(logits, symbols, batch_dims=1) - tf.reduce_logsumexp(others, 1)

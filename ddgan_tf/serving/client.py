@@ -1,0 +1,66 @@
+"""A gRPC client of a served model: `Client("localhost:8500").generate(["3 + 4"])`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import grpc
+import tensorflow as tf
+from tensorflow_serving.apis.get_model_metadata_pb2 import GetModelMetadataRequest, SignatureDefMap
+from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
+
+from ddgan_tf.errors import UserError
+from ddgan_tf.inference.source import Clips, ClipSource, request_limit
+from ddgan_tf.serving.layout import DEFAULT_NAME
+from ddgan_tf.serving.protocol import predict_request
+from ddgan_tf.text.canonical import MAX_CAPTION_BYTES
+
+# Small enough for any batching configuration that admits the largest clips, and for a short deadline.
+BATCH_SIZE = 32
+
+
+class ServerError(UserError):
+    pass
+
+
+class Client(ClipSource):
+    def __init__(self, server: str, model_name: str = DEFAULT_NAME, timeout: float = 30) -> None:
+        """`server` is HOST:PORT, and `timeout` is each request's deadline in seconds."""
+        self.server, self.model_name, self.timeout = server, model_name, timeout
+        # gRPC accepts 4 MiB by default, which is eight clips of sums.
+        self._channel = grpc.insecure_channel(server, [("grpc.max_receive_message_length", -1)])
+        self._stub = PredictionServiceStub(self._channel)
+        request = GetModelMetadataRequest(model_spec={"name": model_name}, metadata_field=["signature_def"])
+        signatures = SignatureDefMap()
+        self._call(self._stub.GetModelMetadata, request).metadata["signature_def"].Unpack(signatures)
+        outputs = signatures.signature_def["seeded"].outputs
+        if "video" not in outputs:
+            raise ServerError(f"The model {model_name!r} at {server} is not a ddgan export.")
+        self.clip_shape = tuple(axis.size for axis in outputs["video"].tensor_shape.dim[1:])
+        self.batch_size = min(BATCH_SIZE, request_limit(self.clip_shape))
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def draw(self, captions: Sequence[str], seeds: Sequence[int]) -> Clips:
+        # A caption past the limit is refused however long it is, so the rest need not be sent.
+        request = predict_request(
+            self.model_name, [caption[: MAX_CAPTION_BYTES + 1] for caption in captions], seeds
+        )
+        outputs = self._call(self._stub.Predict, request).outputs
+        understood, error = (
+            [text.decode() for text in outputs[name].string_val] for name in ("understood", "error")
+        )
+        return Clips(tf.make_ndarray(outputs["video"]), understood, error)
+
+    def _call(self, method: Callable[..., Any], request: Any) -> Any:
+        try:
+            return method(request, timeout=self.timeout)
+        except grpc.RpcError as error:
+            plain = {
+                grpc.StatusCode.UNAVAILABLE: f"No server answers at {self.server}. Start one with `ddgan serve`.",
+                grpc.StatusCode.NOT_FOUND: f"{self.server} serves no model called {self.model_name!r}. Check --model_name.",
+                grpc.StatusCode.DEADLINE_EXCEEDED: f"{self.server} did not answer within {self.timeout:g} s. Raise --timeout.",
+            }
+            raise ServerError(
+                plain.get(error.code(), f"{self.server} refused the request: {error.details()}")
+            ) from error

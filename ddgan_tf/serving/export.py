@@ -1,0 +1,71 @@
+"""Write a model as a self-contained SavedModel, laid out as TF-Serving expects."""
+
+from pathlib import Path
+
+import keras
+import tensorflow as tf
+from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog, PredictLog
+
+from ddgan_tf.config import MAX_SEED
+from ddgan_tf.files import atomic_folder
+from ddgan_tf.inference.sampler import CAPTIONS, SEEDS, Sampler
+from ddgan_tf.inference.source import request_limit
+from ddgan_tf.serving.layout import DEFAULT_NAME, WARM_UP_FILE, versions
+from ddgan_tf.serving.protocol import predict_request
+
+EXAMPLES = {"sbmg": "digit 3 is still", "tbmg": "3 and 4", "many": "3 and 4", "math": "3 + 4"}
+
+
+def export(sampler: Sampler, base: Path) -> Path:
+    """Write the next version under `base`. It appears whole, because the server polls for new folders."""
+    limit = request_limit(sampler.clip_shape)
+
+    def seeded(caption: tf.Tensor, seed: tf.Tensor) -> dict[str, tf.Tensor]:
+        # In the graph, so that the stock server enforces them too. They fail a request before any drawing.
+        checks = [
+            tf.Assert(
+                tf.size(caption) <= limit, [f"A request may hold {limit} captions; send fewer at a time."]
+            ),
+            tf.Assert(tf.size(caption) > 0, ["A request needs at least one caption."]),
+            tf.Assert(tf.size(caption) == tf.size(seed), ["A request needs one seed for each caption."]),
+        ]
+        with tf.control_dependencies(checks):
+            caption, seed = tf.identity(caption), tf.identity(seed)
+        return sampler.sample(caption, seed)
+
+    traced = tf.function(seeded, input_signature=[CAPTIONS, SEEDS], autograph=False, jit_compile=False)
+
+    def unseeded(caption: tf.Tensor) -> dict[str, tf.Tensor]:
+        # Both seeds are 0 so that each server draws its own stream, whatever global seed this process has set.
+        # Below 2**53, a seed survives JSON.
+        seed = tf.raw_ops.RandomUniformInt(
+            shape=tf.shape(caption),
+            minval=tf.constant(0, tf.int64),
+            maxval=tf.constant(MAX_SEED >> 10, tf.int64),
+            seed=0,
+            seed2=0,
+        )
+        return traced(caption, seed)
+
+    # A Keras model inside a plain tf.Module would load in Python, but not in TF-Serving.
+    archive = keras.export.ExportArchive()
+    for network in sampler.networks:
+        archive.track(network)
+    archive.add_endpoint("serving_default", tf.function(unseeded, autograph=False), [CAPTIONS])
+    archive.add_endpoint("seeded", traced, [CAPTIONS, SEEDS])
+
+    folder = base / str(max(versions(base), default=0) + 1)
+    with atomic_folder(folder) as partial:
+        archive.write_out(str(partial), verbose=False)
+        _write_warm_up(
+            partial / WARM_UP_FILE, EXAMPLES.get(sampler.blueprint.data.kind, sampler.blueprint.vocabulary[1])
+        )
+    return folder
+
+
+def _write_warm_up(path: Path, caption: str) -> None:
+    path.parent.mkdir()
+    with tf.io.TFRecordWriter(str(path)) as records:
+        for seeds in [0], None:
+            request = predict_request(DEFAULT_NAME, [caption], seeds)
+            records.write(PredictionLog(predict_log=PredictLog(request=request)).SerializeToString())
