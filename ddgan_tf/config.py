@@ -98,7 +98,10 @@ class CriticSettings(Settings):
     frame_widths: tuple[int, ...] = setting((16, 32, 64, 64), "channels of the frame critic's stages", low=1)
     critic_frames: int = setting(2, "frames (or glyphs, with --use_tracks) of each clip for the frame critic")
     use_tracks: bool = setting(
-        False, "layered: learn motion from the data set's tracks, not from the clip critic"
+        False, "also learn from the data set's glyph tracks, which only a made set has"
+    )
+    guide_weight: float = setting(
+        0.3, "deconv with --use_tracks: weight of reproducing a described real clip"
     )
 
 
@@ -119,7 +122,7 @@ class TrainingSettings(Settings):
     penalty_every: int = setting(8, "steps between penalty updates", low=1)
     match_weight: float = setting(1.0, "what the generator pays for a clip that does not match its caption")
     kl_weight: float = setting(0.01, "weight of the conditioning augmentation's KL term")
-    steady_from: int = setting(0, "the step from which two frames must show the same thing; 0 for never")
+    match_warmup: int = setting(1, "steps over which --match_weight is faded in", low=1)
     precision: str = setting("float32", "mixed precision is for GPUs", ("float32", "mixed_bfloat16"))
     checkpoint_every: int = setting(500, "steps between checkpoints, each with validation and samples", low=1)
     validation_clips: int = setting(300, "clips that the reader scores at each checkpoint; 0 for none")

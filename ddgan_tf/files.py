@@ -1,5 +1,6 @@
 """Atomic writes, and the versioned JSON that describes each stored folder."""
 
+import hashlib
 import json
 import os
 import secrets
@@ -46,6 +47,10 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         partial.rename(path)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def content_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def write_json(path: Path, content: Any) -> None:

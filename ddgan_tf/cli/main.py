@@ -21,6 +21,8 @@ COMMANDS = {
     "dataset make": "Write a data set of digits or sums",
     "dataset import": "Turn your own clips and captions into a data set",
     "evaluate": "Score a model",
+    "gam": "Compare two runs by swapping their critics",
+    "study": "Run a blind rating study in the browser",
     "export": "Write a SavedModel for TF-Serving",
     "serve": "Serve an export over gRPC",
     "fit": "Retrain one of the frozen networks that read clips",

@@ -5,7 +5,7 @@ import numpy as np
 from ddgan_tf.data.mnist import Digits, GlyphPool
 from ddgan_tf.data.scene import Scene, Script, bounce, empty_tracks
 from ddgan_tf.data.store import DatasetInfo
-from ddgan_tf.text.canonical import DIRECTIONS, MOTIONS, MovingDigit, digits_caption
+from ddgan_tf.text.canonical import DIRECTIONS, MOTIONS, MovingDigit, digits_caption, parse_canonical
 
 # As shares of the room between the walls. Together they make both legs of every bounce plain to see.
 PATH_LENGTH = 1.5
@@ -32,7 +32,11 @@ class BouncingDigits(Scene):
             tracks.symbol[layer] = digit.digit
             tracks.position[layer] = self._path(digit.motion, rng)
             tracks.visible[layer] = True
-        return Script(digits_caption(cast), any(map(self._is_held_out, cast)), tracks)
+        return Script(digits_caption(cast), tracks)
+
+    def is_held_out(self, caption: str) -> bool:
+        cast = parse_canonical(caption)
+        return isinstance(cast, list) and any(map(self._is_held_out, cast))
 
     def _is_held_out(self, digit: MovingDigit) -> bool:
         return self.info.recipe["holdout"] and digit.motion == MOTIONS[digit.digit % len(MOTIONS)]

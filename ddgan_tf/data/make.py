@@ -1,6 +1,5 @@
 """The made data sets, by name."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,8 +10,8 @@ from ddgan_tf.config import SceneSettings
 from ddgan_tf.data import sums
 from ddgan_tf.data.bouncing import BouncingDigits
 from ddgan_tf.data.handwriting import INK_WIDTH
-from ddgan_tf.data.mnist import GLYPH_SIZE, Digits, load_digits
-from ddgan_tf.data.scene import Scene, Script
+from ddgan_tf.data.mnist import GLYPH_SIZE, load_digits
+from ddgan_tf.data.scene import Scene
 from ddgan_tf.data.store import SPLITS, DatasetInfo, write_dataset
 from ddgan_tf.media.gif import encode_gif
 from ddgan_tf.text.canonical import DIGIT_COUNTS
@@ -41,19 +40,9 @@ def scene_for(info: DatasetInfo) -> Scene:
     return sums.Sums(info) if info.kind == "math" else BouncingDigits(info, DIGIT_COUNTS[info.kind])
 
 
-def film_clips(
-    info: DatasetInfo, digits: Digits, split: str, count: int, rng: np.random.Generator
-) -> Iterator[tuple[Script, np.ndarray]]:
-    scene = scene_for(info)
-    pool = scene.glyph_pool(digits, rng)
-    for _ in range(count):
-        script = scene.script(split, rng)
-        yield script, scene.film(script.tracks, pool, rng)
-
-
 def make_dataset(kind: str, folder: Path, settings: SceneSettings, seed: int = 0) -> None:
     info = describe(kind, settings, seed)
-    digits = load_digits(settings.mnist)
+    scene, digits = scene_for(info), load_digits(settings.mnist)
     spare = max(1, settings.clips // 20)
     counts = (settings.clips - 2 * spare, spare, spare)
     with (
@@ -61,8 +50,15 @@ def make_dataset(kind: str, folder: Path, settings: SceneSettings, seed: int = 0
         tqdm(total=settings.clips, desc=f"making {kind}", unit="clip", disable=None) as progress,
     ):
         for index, (split, count) in enumerate(zip(SPLITS, counts, strict=True)):
-            for script, clip in film_clips(
-                info, digits[split], split, count, np.random.default_rng([seed, index])
-            ):
-                writer.add(encode_gif(clip), script.caption, split, script.held_out, script.tracks)
+            rng = np.random.default_rng([seed, index])
+            pool = scene.glyph_pool(digits[split], rng)
+            for _ in range(count):
+                caption, tracks = scene.script(split, rng)
+                writer.add(
+                    encode_gif(scene.film(tracks, pool, rng)),
+                    caption,
+                    split,
+                    scene.is_held_out(caption),
+                    tracks,
+                )
                 progress.update()

@@ -3,7 +3,8 @@
 import numpy as np
 import tensorflow as tf
 
-from ddgan_tf.data.store import Dataset, DatasetInfo
+from ddgan_tf.data.store import Dataset, DatasetInfo, Tracks
+from ddgan_tf.errors import UserError
 
 Batch = dict[str, tf.Tensor]
 
@@ -13,6 +14,17 @@ def decode_clip(path: tf.Tensor, info: DatasetInfo) -> tf.Tensor:
     return tf.ensure_shape(tf.io.decode_gif(tf.io.read_file(path)), (info.frames, info.size, info.size, 3))
 
 
+def read_stored_clip(dataset: Dataset, index: int) -> np.ndarray:
+    """uint8 `[T,H,W,C]`."""
+    path = dataset.folder / dataset.rows[index].file_name
+    try:
+        return decode_clip(str(path), dataset.info).numpy()[..., : dataset.info.channels]
+    except tf.errors.OpError as error:
+        raise UserError(
+            f"{path} is missing, damaged or of another size. Make or import the set again."
+        ) from error
+
+
 def training_batches(
     dataset: Dataset,
     tokens: tf.Tensor,
@@ -20,18 +32,22 @@ def training_batches(
     seed: int,
     first_step: int,
     glyphs: int,
+    with_video: bool,
     context: tf.distribute.InputContext,
 ) -> tf.data.Dataset:
     """Endless batches for this worker's replicas, drawn from the train split with replacement.
 
-    `tokens` has a row for each clip of the data set. A batch has `tokens` and uint8 `video`. If `glyphs` is
-    set, it has `position`, `visible` and that many glyphs of each clip (see `_cut_glyphs`) in place of `video`.
+    `tokens` has a row for each clip of the data set. A batch has `tokens`, and uint8 `video` if asked. If
+    `glyphs` is set, it also has the tracks, `start_noise` and that many glyphs of each clip (`_cut_glyphs`).
     """
     info, train = dataset.info, tf.constant(dataset.indices("train"))
     paths = tf.constant([str(dataset.folder / row.file_name) for row in dataset.rows])
     share = batch_size // context.num_input_pipelines
     first = context.input_pipeline_id * share
-    tracks = [tf.constant(array) for array in dataset.tracks[1:]] if glyphs and dataset.tracks else []
+    columns = {"tokens": tokens}
+    if glyphs and dataset.tracks:
+        arrays = {**dataset.tracks._asdict(), "start_noise": _start_noise(dataset.tracks)}
+        columns |= {name: tf.constant(array) for name, array in arrays.items()}
 
     def choose(step: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         draws = tf.random.stateless_uniform([batch_size, 3], [seed, step], 0, 2**31 - 1, tf.int32)
@@ -40,14 +56,27 @@ def training_batches(
 
     def load(index: tf.Tensor, key: tf.Tensor) -> Batch:
         video = decode_clip(paths[index], info)
-        if not tracks:
-            return {"tokens": tokens[index], "video": video[..., : info.channels]}
-        position, visible = tf.cast(tracks[0][index], tf.int32), tracks[1][index]
-        cut = _cut_glyphs(video, position, visible, glyphs, info, key)
-        return {"tokens": tokens[index], "position": position, "visible": visible, **cut}
+        example = {name: tf.gather(column, index) for name, column in columns.items()}
+        if glyphs:
+            example |= {name: tf.cast(example[name], tf.int32) for name in ("symbol", "position")}
+            example |= _cut_glyphs(video, example["position"], example["visible"], glyphs, info, key)
+        return {**example, "video": video[..., : info.channels]} if with_video else example
 
     examples = tf.data.Dataset.counter(first_step).map(choose).unbatch().map(load, num_parallel_calls=2)
     return examples.batch(context.get_per_replica_batch_size(batch_size), drop_remainder=True).prefetch(4)
+
+
+def _start_noise(tracks: Tracks) -> np.ndarray:
+    """`[N,L,2]`: each start's rank among the glyphs that set off the same way, as a normal deviate."""
+    start = tracks.position[:, :, 0].reshape(-1, 2)
+    heading = np.sign(tracks.position[:, :, 1].reshape(-1, 2) - start) @ (3, 1)
+    heading[tracks.symbol.ravel() < 0] = 5  # Spare layers rank among themselves.
+    jittered = start + np.random.default_rng(0).random(start.shape)
+    quantile = np.empty(start.shape, np.float32)
+    for way in np.unique(heading):
+        alike = heading == way
+        quantile[alike] = (jittered[alike].argsort(0).argsort(0) + 0.5) / alike.sum()
+    return tf.math.ndtri(quantile).numpy().reshape(len(tracks.symbol), -1, 2)
 
 
 def _cut_glyphs(

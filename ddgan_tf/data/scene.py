@@ -11,7 +11,6 @@ from ddgan_tf.data.store import DatasetInfo, Tracks
 
 class Script(NamedTuple):
     caption: str
-    held_out: bool
     tracks: Tracks
 
 
@@ -26,6 +25,10 @@ class Scene(ABC):
     @abstractmethod
     def script(self, split: str, rng: np.random.Generator) -> Script:
         """A random caption and its tracks. Only the test split has held-out captions."""
+
+    @abstractmethod
+    def is_held_out(self, caption: str) -> bool:
+        """Whether the train split never shows this canonical caption's combination."""
 
     def film(self, tracks: Tracks, pool: GlyphPool, rng: np.random.Generator) -> np.ndarray:
         """uint8 `[T,H,W,1]`, with a random glyph on each track. Where two overlap, the brighter shows."""

@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -12,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ddgan_tf.errors import UserError
-from ddgan_tf.files import atomic_folder, parse_versioned, write_json
+from ddgan_tf.files import atomic_folder, content_hash, parse_versioned, write_json
+from ddgan_tf.text.lists import from_cell, to_cell
 
 FORMAT = 1
 SPLITS = ("train", "validation", "test")
@@ -66,7 +68,7 @@ class Dataset:
         try:
             with metadata.open(encoding="utf-8-sig", newline="") as lines:
                 rows = [
-                    Row(row["file_name"], row["text"], row["split"], row.get("held_out") == "1")
+                    Row(row["file_name"], from_cell(row["text"]), row["split"], row.get("held_out") == "1")
                     for row in csv.DictReader(lines)
                 ]
         except (KeyError, ValueError, csv.Error) as error:
@@ -77,7 +79,7 @@ class Dataset:
             raise UserError(
                 f"{metadata} lists {len(rows)} clips, not {expected}. Make or import the set again."
             )
-        fingerprint = hashlib.sha256((stored.pop("clips_sha256") + repr(rows)).encode()).hexdigest()[:16]
+        fingerprint = content_hash(json.dumps([stored.pop("clips_sha256"), rows]).encode())
         return cls(folder, DatasetInfo(**stored), rows, fingerprint)
 
     def indices(self, split: str) -> np.ndarray:
@@ -113,7 +115,8 @@ class DatasetWriter:
 
     def finish(self, info: DatasetInfo) -> None:
         with (self.folder / "metadata.csv").open("w", encoding="utf-8", newline="") as lines:
-            csv.writer(lines).writerows([Row._fields, *((*row[:3], int(row.held_out)) for row in self.rows)])
+            cells = [(name, to_cell(text), split, int(held_out)) for name, text, split, held_out in self.rows]
+            csv.writer(lines).writerows([Row._fields, *cells])
         if self._tracks:
             symbol, position, visible = map(np.stack, zip(*self._tracks, strict=True))
             np.savez_compressed(self.folder / "tracks.npz", symbol=symbol, position=position, visible=visible)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections import Counter
+from itertools import compress
 
 import numpy as np
 
@@ -32,9 +33,10 @@ class Sums(Scene):
         alike = np.array([counts[_layout(equation)] for equation in self.sums])
         # A tenth are held out, but none with a rare layout, which could not then be learnt.
         tenth = np.array([zlib.crc32(equation.symbols.encode()) % 10 == 0 for equation in self.sums])
-        self.held_out = tenth & (alike >= 10)
+        is_held_out = tenth & (alike >= 10)
+        self.held_out = set(map(str, compress(self.sums, is_held_out)))
         # Half of the training clips go to layouts evenly, so that 10 × 10 is learnt as well as 2 + 3.
-        odds = (1 / len(self.sums) + 1 / (alike * len(counts))) * ~self.held_out
+        odds = (1 / len(self.sums) + 1 / (alike * len(counts))) * ~is_held_out
         self.training_odds = odds / odds.sum()
 
     def glyph_pool(self, digits: Digits, rng: np.random.Generator) -> GlyphPool:
@@ -51,7 +53,10 @@ class Sums(Scene):
         equation = Sum(
             chosen.left, chosen.operator, chosen.right, chosen.answer, MOTIONS[rng.integers(len(MOTIONS))]
         )
-        return Script(str(equation), bool(self.held_out[index]), self.tracks(equation))
+        return Script(str(equation), self.tracks(equation))
+
+    def is_held_out(self, caption: str) -> bool:
+        return caption.partition(" moving ")[0] in self.held_out
 
     def tracks(self, equation: Sum) -> Tracks:
         tracks = empty_tracks(self.layers, self.info.frames)

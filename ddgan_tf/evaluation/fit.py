@@ -9,12 +9,15 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from ddgan_tf.archive import save_archive
+from ddgan_tf.config import SCENES, SceneSettings
 from ddgan_tf.data.handwriting import sum_glyphs
+from ddgan_tf.data.make import describe, scene_for
 from ddgan_tf.data.mnist import GLYPH_SIZE, Digits, GlyphPool, load_digits, load_sample
 from ddgan_tf.data.sums import PITCH
+from ddgan_tf.networks import watcher
 from ddgan_tf.networks.judge import ILLEGIBLE, Judge
 from ddgan_tf.networks.reader import CELL, Reader
-from ddgan_tf.text.canonical import SYMBOLS
+from ddgan_tf.text.canonical import STILL, SYMBOLS, parse_canonical
 
 Examples = Iterator[tuple[np.ndarray, np.ndarray]]
 FRAME = 64
@@ -113,9 +116,29 @@ def _judge_examples(digits: Digits, rng: np.random.Generator) -> Examples:
         yield shown.astype(np.uint8)[..., None], np.array(ILLEGIBLE if is_spoilt else symbol)
 
 
+def _watcher_examples(digits: Digits, rng: np.random.Generator) -> Examples:
+    """Clips of every made data set, some with their frames shuffled."""
+    settings = SceneSettings(frames=watcher.FRAMES)
+    scenes = [scene_for(describe(kind, settings, 0)) for kind in SCENES]
+    pools = [scene.glyph_pool(digits, rng) for scene in scenes]
+    while True:
+        for scene, pool in zip(scenes, pools, strict=True):
+            caption, tracks = scene.script("test", rng)
+            clip, meaning = (
+                watcher.thumbnails(scene.film(tracks, pool, rng)[None])[0],
+                parse_canonical(caption),
+            )
+            labels = {part.motion for part in (meaning if isinstance(meaning, list) else [meaning])}
+            if labels != {STILL} and rng.random() < 0.15:
+                clip, labels = rng.permutation(clip), {"shuffled"}
+            labels |= {SYMBOLS[symbol] for symbol in tracks.symbol if symbol >= 0}
+            yield clip, np.array([label in labels for label in watcher.LABELS], np.float32)
+
+
 Loss = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 # Each network's constructor, examples, loss, batch size and usual step count.
 RECIPES: dict[str, tuple[Callable[[], keras.Model], Callable[..., Examples], Loss, int, int]] = {
     "reader": (Reader, _reader_examples, tf.nn.sigmoid_cross_entropy_with_logits, 32, 20000),
     "judge": (Judge, _judge_examples, tf.nn.sparse_softmax_cross_entropy_with_logits, 64, 8000),
+    "watcher": (watcher.Watcher, _watcher_examples, tf.nn.sigmoid_cross_entropy_with_logits, 32, 4000),
 }

@@ -1,6 +1,6 @@
 """Check clips against their captions, and keep what the scores need once the clips themselves are gone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -8,11 +8,12 @@ import numpy as np
 
 from ddgan_tf.data.mnist import GLYPH_SIZE
 from ddgan_tf.data.store import DatasetInfo
-from ddgan_tf.evaluation.detection import detect
+from ddgan_tf.evaluation.detection import Detections, detect
 from ddgan_tf.evaluation.reading import Sighting, read_digits, read_sum
 from ddgan_tf.text.canonical import SYMBOLS, Sum, parse_canonical
 
 Role = tuple[int, str]  # A symbol and its motion.
+CaptionedClips = Iterable[tuple[str, np.ndarray]]  # Canonical captions, with uint8 `[T,H,W,1]`.
 CHUNK = 32
 CLEAR_OF_OTHERS = 24  # Pixels between two digits' centres at which their ink hardly ever meets.
 
@@ -24,7 +25,7 @@ class Observations:
     motion_right: list[bool] = field(default_factory=list)
     right: list[bool] = field(default_factory=list)
     overlapping: list[bool] = field(default_factory=list)
-    frame_features: list[np.ndarray] = field(default_factory=list)
+    captions: list[str] = field(default_factory=list)
     # One entry for each glyph that the reader followed:
     starts: dict[Role, list[np.ndarray]] = field(default_factory=dict)
     # One entry for each glyph that was seen clear of the others:
@@ -34,17 +35,9 @@ class Observations:
     # (wanted, read) for each symbol of a clip in which as many were read as were wanted:
     confusions: list[tuple[str, str]] = field(default_factory=list)
 
-
-def observe(clips: Iterable[tuple[str, np.ndarray]], info: DatasetInfo) -> Observations:
-    """From pairs of a canonical caption and a uint8 clip `[T,H,W,1]`."""
-    seen, stream = Observations(), iter(clips)
-    zoom = GLYPH_SIZE // info.glyph_size
-    while chunk := list(islice(stream, CHUNK)):
-        videos = np.stack([clip for _, clip in chunk])
-        if zoom > 1:
-            videos = videos.repeat(zoom, 2).repeat(zoom, 3)
-        finds = detect(videos)
-        for index, (caption, _) in enumerate(chunk):
+    def add(self, captions: list[str], videos: np.ndarray, finds: Detections, info: DatasetInfo) -> None:
+        """Take in one chunk from `read_clips`."""
+        for index, caption in enumerate(captions):
             meaning = parse_canonical(caption)
             if isinstance(meaning, Sum):
                 symbols, motion, sightings = read_sum(finds.at(index))
@@ -57,13 +50,37 @@ def observe(clips: Iterable[tuple[str, np.ndarray]], info: DatasetInfo) -> Obser
                 read = sorted((SYMBOLS[glyph.symbol], glyph.motion) for glyph in sightings)
                 motion_right = sorted(motion for _, motion in wanted) == sorted(motion for _, motion in read)
             wanted_symbols, read_symbols = ([symbol for symbol, _ in side] for side in (wanted, read))
-            seen.right.append(wanted == read)
-            seen.symbols_right.append(wanted_symbols == read_symbols)
-            seen.motion_right.append(motion_right)
-            seen.frame_features.append(finds.features[index])
+            self.captions.append(caption)
+            self.right.append(wanted == read)
+            self.symbols_right.append(wanted_symbols == read_symbols)
+            self.motion_right.append(motion_right)
             if len(wanted) == len(read):
-                seen.confusions += _pair_up(wanted_symbols, read_symbols)
-            _note_glyphs(seen, videos[index, ..., 0], sightings, info.glyph_width * zoom)
+                self.confusions += _pair_up(wanted_symbols, read_symbols)
+            _note_glyphs(
+                self, videos[index, ..., 0], sightings, info.glyph_width * GLYPH_SIZE // info.glyph_size
+            )
+
+
+def enlarge(videos: np.ndarray, info: DatasetInfo) -> np.ndarray:
+    """`[N,T,H,W,...]`, scaled so that glyphs are the size that the reader knows."""
+    zoom = GLYPH_SIZE // info.glyph_size
+    return videos if zoom == 1 else videos.repeat(zoom, 2).repeat(zoom, 3)
+
+
+def read_clips(
+    clips: CaptionedClips, info: DatasetInfo
+) -> Iterator[tuple[list[str], np.ndarray, Detections]]:
+    """Chunks of captions, videos and the reader's finds."""
+    stream = iter(clips)
+    while chunk := list(islice(stream, CHUNK)):
+        videos = enlarge(np.stack([clip for _, clip in chunk]), info)
+        yield [caption for caption, _ in chunk], videos, detect(videos)
+
+
+def observe(clips: CaptionedClips, info: DatasetInfo) -> Observations:
+    seen = Observations()
+    for chunk in read_clips(clips, info):
+        seen.add(*chunk, info)
     return seen
 
 
@@ -113,3 +130,15 @@ def _cut(frame: np.ndarray, centre: np.ndarray, ink_width: int) -> np.ndarray:
         ink = np.array([glyph.sum(1) @ offsets, glyph.sum(0) @ offsets]) / max(glyph.sum(), 1)
         corner = np.add((top, left), ink)
     return glyph
+
+
+def centre_on_ink(glyphs: np.ndarray) -> np.ndarray:
+    """uint8 `[N,28,28]`, each centred as it would be if it were cut out of a clip."""
+    ink = glyphs.astype(np.float32)
+    offsets = np.arange(GLYPH_SIZE) - (GLYPH_SIZE - 1) / 2
+    shifts = np.round(np.stack([ink.sum(2) @ offsets, ink.sum(1) @ offsets], 1) / ink.sum((1, 2))[:, None])
+    centred = glyphs.copy()
+    for shift in np.unique(shifts, axis=0):
+        rows = (shifts == shift).all(1)
+        centred[rows] = np.roll(glyphs[rows], -shift.astype(int), (1, 2))
+    return centred

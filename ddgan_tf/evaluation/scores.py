@@ -22,6 +22,12 @@ def frechet_distance(first: np.ndarray, second: np.ndarray) -> float:
     )
 
 
+def inception_score(odds: np.ndarray) -> float:
+    """From class probabilities `[N,classes]`, as one split."""
+    odds = odds.astype(np.float64) + 1e-12
+    return float(np.exp((odds * np.log(odds / odds.mean(0))).sum(1).mean()))
+
+
 # Variety and spread compare only glyphs of one digit and one motion. Across motions, a generator that
 # draws the same clip every time for each caption would still look varied.
 
@@ -48,8 +54,8 @@ def start_spread(seen: Observations) -> float | None:
     )
 
 
-def glyph_features(seen: Observations) -> np.ndarray:
-    return detect(np.pad(np.stack(seen.glyphs), [(0, 0), (2, 2), (2, 2)])[..., None]).features
+def glyph_features(glyphs: list[np.ndarray]) -> np.ndarray:
+    return detect(np.pad(np.stack(glyphs), [(0, 0), (2, 2), (2, 2)])[..., None]).features
 
 
 def mean(values: np.ndarray | list[float] | list[bool]) -> float | None:

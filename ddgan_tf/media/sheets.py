@@ -1,8 +1,12 @@
 """Many clips in one picture."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from PIL import Image, ImageDraw
 
 RULE = 96  # The grey between tiles.
+CAPTION_HEIGHT = 20
 
 
 def tile(images: np.ndarray) -> np.ndarray:
@@ -18,3 +22,17 @@ def spaced_frames(clips: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` frames of `[...,T,H,W,C]`, evenly spaced from the first to the last."""
     frames = clips.shape[-4]
     return clips[..., np.linspace(0, frames - 1, min(count, frames)).round().astype(int), :, :, :]
+
+
+def captioned_sheet(clips: Sequence[tuple[str, np.ndarray]], frames: int = 8) -> Image.Image:
+    """A row of frames for each clip `[T,H,W,C]`, under its caption."""
+    strips = [Image.fromarray(tile(spaced_frames(clip, frames)[None]).squeeze()) for _, clip in clips]
+    pitch = strips[0].height + CAPTION_HEIGHT
+    sheet = Image.new("RGB", (strips[0].width, pitch * len(strips)), "white")
+    for row, ((caption, _), strip) in enumerate(zip(clips, strips, strict=True)):
+        # Pillow's built-in font has no × or ÷.
+        ImageDraw.Draw(sheet).text(
+            (2, row * pitch + 3), caption.replace("×", "x").replace("÷", "/"), "black", font_size=12
+        )
+        sheet.paste(strip, (0, row * pitch + CAPTION_HEIGHT))
+    return sheet

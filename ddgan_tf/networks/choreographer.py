@@ -33,9 +33,7 @@ class Choreographer(keras.Model):
         self.anonymous = np.array(
             [digits[0] if index in digits else index for index in range(len(vocabulary))], np.int32
         )
-        self.encoder = WordEncoder(
-            len(vocabulary), blueprint.max_tokens, settings.text_width, settings.text_encoder == "lstm", dtype
-        )
+        self.encoder = WordEncoder(blueprint, dtype)
         self.conditioning = ConditioningAugmentation(settings.condition_width, dtype)
         self.join = layers.Dense(settings.code_width, settings.activation, dtype=dtype)
         middle_and_spread = keras.initializers.Constant([0, 0, 0.8, 0.8])

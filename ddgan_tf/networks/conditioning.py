@@ -15,7 +15,12 @@ class ConditioningAugmentation(keras.Model):
         """`[B,D]` and normal `[B,width]` to the code joined with its sample, and the KL to N(0, I), `[B]`."""
         if self.moments is None:
             return code, ops.zeros_like(code[:, 0])
-        mean, log_deviation = ops.split(self.moments(code), 2, axis=-1)
-        deviation = ops.exp(log_deviation)
-        divergence = ops.sum((ops.square(mean) + ops.square(deviation) - 1) / 2 - log_deviation, axis=-1)
-        return ops.concatenate([code, mean + deviation * noise], axis=-1), divergence
+        sample, divergence = sample_gaussian(*ops.split(self.moments(code), 2, axis=-1), noise)
+        return ops.concatenate([code, sample], axis=-1), divergence
+
+
+def sample_gaussian(mean: Tensor, log_deviation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+    """All `[...,D]`. Gives the sample, and the Gaussian's KL to N(0, I), `[...]`."""
+    deviation = ops.exp(log_deviation)
+    divergence = ops.sum((ops.square(mean) + ops.square(deviation) - 1) / 2 - log_deviation, axis=-1)
+    return mean + deviation * noise, divergence

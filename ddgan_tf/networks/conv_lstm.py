@@ -4,6 +4,7 @@ import keras
 from keras import layers, ops
 
 from ddgan_tf.networks.blocks import Tensor, merge_leading, split_leading
+from ddgan_tf.networks.lstm import lstm_step
 
 
 class ConvLSTM(keras.Model):
@@ -30,10 +31,10 @@ class ConvLSTM(keras.Model):
         drive = split_leading(self.from_input(merge_leading(inputs)), inputs.shape[1])
         outputs: list[Tensor] = []
         cell = 0.0
-        for gates in ops.unstack(drive + self.clock[:, None, None, :], self.frames, axis=1):
-            if outputs:
-                gates += self.from_state(outputs[-1])
-            admit, forget, emit, candidate = ops.split(gates, 4, axis=-1)
-            cell = ops.sigmoid(forget + 1) * cell + ops.sigmoid(admit) * ops.tanh(candidate)
-            outputs.append(ops.sigmoid(emit) * ops.tanh(cell))
-        return ops.stack(outputs, axis=1)
+        # Time goes first because a CPU slices the first axis without copying.
+        steps = ops.unstack(ops.swapaxes(drive, 0, 1), inputs.shape[1])
+        for time, clock in enumerate(ops.unstack(self.clock, self.frames)):
+            gates = steps[time % len(steps)] + clock
+            output, cell = lstm_step(gates + self.from_state(outputs[-1]) if outputs else gates, cell)
+            outputs.append(output)
+        return ops.swapaxes(ops.stack(outputs), 0, 1)

@@ -13,7 +13,6 @@ FEATURES = 128
 class Verdict(NamedTuple):
     realism: Tensor  # [B,K] logits: one for each frame, or K = 1 for a whole clip.
     embedding: Tensor | None = None  # [B,K,D] of unit length, to compare with text codes.
-    steadiness: Tensor | None = None  # [B,1]: the logit that two frames show the same thing.
 
 
 def _convolution(kind: type[layers.Layer], width: int, kernel: Tensor, stride: Tensor) -> layers.Layer:
@@ -28,13 +27,11 @@ class Head(keras.Model):
         self.projection = layers.Dense(code_width, dtype="float32")
         self.embedding = layers.Dense(code_width, dtype="float32")
 
-    def call(self, pooled: Tensor, code: Tensor) -> tuple[Verdict, Tensor]:
-        """`[B,K,F]` and `[B,D]` to a verdict and the features `[B,K,FEATURES]` behind it."""
+    def call(self, pooled: Tensor, code: Tensor) -> Verdict:
+        """`[B,K,F]` and `[B,D]`."""
         features = self.features(pooled)
         agreement = ops.sum(self.projection(features) * ops.cast(code, "float32")[:, None, :], axis=-1)
-        return Verdict(
-            self.realism(features)[..., 0] + agreement, unit_length(self.embedding(features))
-        ), features
+        return Verdict(self.realism(features)[..., 0] + agreement, unit_length(self.embedding(features)))
 
 
 class FrameCritic(keras.Model):
@@ -47,8 +44,6 @@ class FrameCritic(keras.Model):
         self.stages = [_convolution(layers.Conv2D, width, 4, 2) for width in widths[:-1]]
         self.stages.append(_convolution(layers.Conv2D, widths[-1], 3, 1 if anywhere else 2))
         self.head = Head(code_width)
-        self.steady_hidden = layers.Dense(FEATURES // 2, "leaky_relu") if anywhere else None
-        self.steady_score = layers.Dense(1, dtype="float32") if anywhere else None
 
     def call(self, frames: Tensor, code: Tensor) -> Verdict:
         """`[B,K,H,W,C]` in [0, 1] and `[B,D]`."""
@@ -59,11 +54,7 @@ class FrameCritic(keras.Model):
             pooled = ops.concatenate([ops.max(maps, axis=(1, 2)), ops.mean(maps, axis=(1, 2))], axis=-1)
         else:
             pooled = ops.reshape(maps, (-1, maps.shape[1] * maps.shape[2] * maps.shape[3]))
-        verdict, features = self.head(split_leading(pooled, frames.shape[1]), code)
-        if self.steady_hidden is None or self.steady_score is None:
-            return verdict
-        change = ops.abs(features[:, 0] - features[:, -1])
-        return verdict._replace(steadiness=self.steady_score(self.steady_hidden(change)))
+        return self.head(split_leading(pooled, frames.shape[1]), code)
 
 
 class ClipCritic(keras.Model):
@@ -81,7 +72,7 @@ class ClipCritic(keras.Model):
         maps = clips * 3  # Shrinking dims thin strokes.
         for stage in self.stages:
             maps = stage(maps)
-        return self.head(self.flatten(maps)[:, None], code)[0]
+        return self.head(self.flatten(maps)[:, None], code)
 
 
 class PaperCritic(keras.Model):

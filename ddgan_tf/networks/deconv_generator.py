@@ -89,12 +89,7 @@ class DeconvGenerator(keras.Model):
         self.sketch_size = settings.sketch_size
 
         # The critics train the encoder, on real clips; the generator only reads it.
-        self.encoder = TextEncoder(
-            len(blueprint.vocabulary),
-            blueprint.max_tokens,
-            settings.text_width,
-            settings.text_encoder == "lstm",
-        )
+        self.encoder = TextEncoder(blueprint)
         self.code_norm = batch_norm(affine=False)
         self.conditioning = ConditioningAugmentation(settings.condition_width)
         self.join = layers.Dense(settings.code_width, settings.activation)

@@ -7,6 +7,7 @@ from keras import layers, ops
 from ddgan_tf.errors import UserError
 from ddgan_tf.networks.blocks import Tensor, batch_norm, depth_to_space
 from ddgan_tf.networks.blueprint import Blueprint
+from ddgan_tf.networks.text_encoder import word_embedding
 
 
 class GlyphPainter(keras.Model):
@@ -22,9 +23,8 @@ class GlyphPainter(keras.Model):
         self.seed_width = settings.widths[0]
         self.activation = keras.activations.get(settings.activation)
         # The word alone, without its sentence: how a glyph looks cannot depend on how it moves.
-        self.embedding = layers.Embedding(
-            len(blueprint.vocabulary), settings.text_width, keras.initializers.RandomNormal(stddev=0.1)
-        )
+        # It starts quiet: a word as loud as the noise would get one drawing for ever.
+        self.embedding = word_embedding(blueprint, spread=0.1)
         self.join = layers.Dense(settings.code_width, settings.activation)
         self.seed_map = layers.Dense(self.seed_size**2 * self.seed_width)
         self.deconvs = [

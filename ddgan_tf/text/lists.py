@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import re
 from pathlib import Path
 
 from ddgan_tf.errors import UserError
@@ -32,3 +33,12 @@ def read_caption_list(path: Path) -> dict[int, str]:
     if not captions:
         raise UserError(f"{path} has no captions. Write one on each line.")
     return captions
+
+
+def to_cell(text: str) -> str:
+    """Keep a spreadsheet from running `text` as a formula. `from_cell` undoes it."""
+    return f"'{text}" if re.match(r"'*\s*[=+\-@]", text) else text
+
+
+def from_cell(cell: str) -> str:
+    return cell[1:] if re.match(r"'+\s*[=+\-@]", cell) else cell

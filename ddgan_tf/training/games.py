@@ -1,6 +1,7 @@
 """What the critics are shown, for each way of training a generator."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import keras
@@ -11,13 +12,17 @@ from ddgan_tf.data.pipeline import Batch
 from ddgan_tf.errors import UserError
 from ddgan_tf.networks.blocks import merge_leading, pick, unit_length
 from ddgan_tf.networks.blueprint import Blueprint
+from ddgan_tf.networks.conditioning import sample_gaussian
 from ddgan_tf.networks.critics import ClipCritic, FrameCritic, PaperCritic
 from ddgan_tf.networks.generators import Generator
 from ddgan_tf.networks.placement import place, shrink
-from ddgan_tf.networks.text_encoder import TextEncoder
+from ddgan_tf.networks.text_encoder import TextEncoder, word_embedding
+from ddgan_tf.text.canonical import SYMBOLS
 from ddgan_tf.training.losses import quantile_loss
 
 SKETCH_WEIGHT = 300.0
+FREE_EVERY = 4  # One guided-game clip in this many is drawn from plain noise, as it will be in use.
+LOOK_KL_WEIGHT = 0.4
 WALL_WEIGHT = 0.02
 
 
@@ -37,6 +42,7 @@ class Game(ABC):
 
     critics: dict[str, keras.Model]
     encoder: keras.Layer
+    helpers: Sequence[keras.Model] = ()  # Trained with the generator, but no part of a saved model.
 
     def __init__(self, generator: Generator, blueprint: Blueprint, settings: CriticSettings) -> None:
         self.generator, self.blueprint, self.settings = generator, blueprint, settings
@@ -61,10 +67,7 @@ class ClipGame(Game):
 
     def __init__(self, generator: Generator, blueprint: Blueprint, settings: CriticSettings) -> None:
         super().__init__(generator, blueprint, settings)
-        text = blueprint.settings
-        self.encoder = getattr(generator, "encoder", None) or TextEncoder(
-            len(blueprint.vocabulary), blueprint.max_tokens, text.text_width, text.text_encoder == "lstm"
-        )
+        self.encoder = getattr(generator, "encoder", None) or TextEncoder(blueprint)
         width, is_paper = self.encoder.code_width, settings.critic_style == "paper"
         self.critics = {
             "clip": PaperCritic(settings.clip_widths) if is_paper else ClipCritic(settings.clip_widths, width)
@@ -88,16 +91,68 @@ class ClipGame(Game):
 
 class DeconvGame(ClipGame):
     def fake(self, batch: Batch, key: tf.Tensor) -> Attempt:
+        return self.draw(batch, key, self.noise(batch, key))
+
+    def draw(self, batch: Batch, key: tf.Tensor, noise: tf.Tensor) -> Attempt:
         chosen = self.choose_frames(batch, key)
-        frames, sketch, divergence = self.generator(
-            batch["tokens"], self.noise(batch, key), chosen, training=True
-        )
+        frames, sketch, divergence = self.generator(batch["tokens"], noise, chosen, training=True)
         if sketch is None:
             return Attempt(self.views(frames, chosen), divergence, {})
         # The clip critic sees only the sketch, so the finished frames must agree with it.
         error = tf.square(shrink(frames, self.settings.clip_size) - pick(sketch, chosen))
         agreement = SKETCH_WEIGHT * tf.reduce_mean(error, [1, 2, 3, 4])
         return Attempt({"clip": sketch, "frame": frames}, divergence, {"sketch": agreement})
+
+
+class GuidedGame(DeconvGame):
+    """Most clips are drawn from noise that describes a real clip, and must also reproduce that clip.
+
+    With critics alone, the generator draws nearly one clip for each caption, and its glyph changes shape.
+    Here each glyph's share of the noise says where it starts and, through a small encoder, how it looks.
+    """
+
+    def __init__(self, generator: Generator, blueprint: Blueprint, settings: CriticSettings) -> None:
+        super().__init__(generator, blueprint, settings)
+        self.glyphs = blueprint.max_layers
+        look_width = blueprint.settings.noise_width // self.glyphs - 2
+        if look_width < 1:
+            raise UserError(
+                f"--use_tracks needs a --noise_width of at least {3 * self.glyphs} for this data set."
+            )
+        pixels = blueprint.data.glyph_size**2 * blueprint.data.channels
+        layers = [
+            keras.layers.Dense(128, "elu", dtype="float32"),
+            keras.layers.Dense(2 * look_width, dtype="float32"),
+        ]
+        self.helpers = [keras.Sequential([keras.Input((None, pixels + len(SYMBOLS))), *layers])]
+
+    def fake(self, batch: Batch, key: tf.Tensor) -> Attempt:
+        rows = batch["tokens"].shape[0]
+        glyphs = tf.cast(batch["glyph"] * tf.cast(batch["clear"], tf.uint8), tf.float32) / 255
+        symbols = tf.one_hot(pick(batch["symbol"], batch["layer"]), len(SYMBOLS))
+        moments = self.helpers[0](tf.concat([tf.reshape(glyphs, [rows, self.glyphs, -1]), symbols], -1))
+        # Back in caption order. A spare layer gets zeros, which are the moments of plain noise.
+        slots = tf.one_hot(batch["layer"], self.glyphs)
+        mean, log_deviation = tf.split(
+            tf.matmul(slots / tf.maximum(tf.reduce_sum(slots, 1, True), 1), moments, True), 2, -1
+        )
+        look, divergence = sample_gaussian(
+            mean, log_deviation, tf.random.stateless_normal(mean.shape, key + 3)
+        )
+        described = tf.reshape(tf.concat([batch["start_noise"], look], -1), [rows, -1])
+
+        noise, is_guided = self.noise(batch, key), tf.range(rows) % FREE_EVERY < FREE_EVERY - 1
+        free = noise.shape[1] - described.shape[1]
+        attempt = self.draw(
+            batch, key, tf.where(is_guided[:, None], tf.concat([noise[:, :free], described], 1), noise)
+        )
+        real, pixels = self.real(batch, key).images, self.blueprint.data.size**2
+        weight = self.settings.guide_weight * tf.cast(is_guided, tf.float32)
+        for name in self.critics:
+            error = pixels * tf.reduce_mean(tf.square(attempt.images[name] - real[name]), [1, 2, 3, 4])
+            attempt.losses[f"{name}_copy"] = weight * error
+        attempt.losses["look_kl"] = weight * LOOK_KL_WEIGHT * tf.reduce_sum(divergence, 1)
+        return attempt
 
 
 class LayeredGame(ClipGame):
@@ -129,9 +184,7 @@ class TrackedGame(Game):
     def __init__(self, generator: Generator, blueprint: Blueprint, settings: CriticSettings) -> None:
         super().__init__(generator, blueprint, settings)
         width = blueprint.settings.text_width
-        self.encoder = keras.layers.Embedding(
-            len(blueprint.vocabulary), width, keras.initializers.RandomNormal(stddev=1.0), dtype="float32"
-        )
+        self.encoder = word_embedding(blueprint)
         self.critics = {"glyph": FrameCritic(settings.frame_widths, width, anywhere=False)}
 
     def code(self, text: tf.Tensor) -> tf.Tensor:
@@ -161,11 +214,11 @@ class TrackedGame(Game):
         def over_layers(values: tf.Tensor) -> tf.Tensor:
             return tf.reduce_sum(values * used, 1) / tf.reduce_sum(used, 1)
 
-        # Most glyphs of a sum are still, and under L1 alone the few that move are never learnt.
-        error = tf.abs(start[:, :, None] + motion.shift - position)
+        # Squared: most glyphs of a sum are still, and under L1 their jitter drowns the few that move.
+        error = tf.square(start[:, :, None] + motion.shift - position)
         losses = {
             "start": tf.reduce_sum(quantile_loss(motion.start, motion.quantile, start), 2),
-            "path": tf.reduce_mean(2 * error + tf.square(error) / 2, [2, 3]),
+            "path": tf.reduce_mean(error, [2, 3]),
             "timing": tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(visible, motion.shown), 2) * 10,
         }
         losses = {name: over_layers(values) for name, values in losses.items()}
@@ -175,10 +228,10 @@ class TrackedGame(Game):
 def choose_game(blueprint: Blueprint, settings: CriticSettings) -> type[Game]:
     """Also refuses settings that do not go together."""
     is_deconv, sketch_size = blueprint.settings.generator == "deconv", blueprint.settings.sketch_size
-    if is_deconv and settings.use_tracks:
-        raise UserError("--use_tracks needs --generator=layered.")
     if is_deconv and sketch_size not in (0, settings.clip_size):
         raise UserError(f"--sketch_size={sketch_size} must equal --clip_size={settings.clip_size}, or be 0.")
     if not settings.critic_frames and (sketch_size or not is_deconv):
         raise UserError("--critic_frames=0 needs --generator=deconv and --sketch_size=0.")
-    return DeconvGame if is_deconv else TrackedGame if settings.use_tracks else LayeredGame
+    if is_deconv:
+        return GuidedGame if settings.use_tracks else DeconvGame
+    return TrackedGame if settings.use_tracks else LayeredGame

@@ -5,31 +5,26 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
-from ddgan_tf.config import CriticSettings, TrainingSettings
 from ddgan_tf.data.pipeline import Batch
-from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.networks.generators import build_generator
 from ddgan_tf.training import losses
 from ddgan_tf.training.games import choose_game
+from ddgan_tf.training.plan import Plan
 
-STEADY_FADE_STEPS = 800
 
 
 class GAN(keras.Model):
     """Build it in a strategy's scope, and call `train_step` and `penalty_step` through `strategy.run`."""
 
-    def __init__(
-        self,
-        blueprint: Blueprint,
-        critic_settings: CriticSettings,
-        settings: TrainingSettings,
-        example: Batch,
-    ) -> None:
+    def __init__(self, plan: Plan) -> None:
         super().__init__()
-        self.settings = settings
-        game_type = choose_game(blueprint, critic_settings)
-        self.generator = build_generator(blueprint)
-        self.game = game_type(self.generator, blueprint, critic_settings)
+        self.settings = plan.training
+        game_type = choose_game(plan.blueprint, plan.critics)
+        self.generator = build_generator(plan.blueprint)
+        self.game = game_type(self.generator, plan.blueprint, plan.critics)
+        # The critics make their weights when they first see something.
+        specs = plan.batches(0, tf.distribute.InputContext()).element_spec
+        example = {name: tf.zeros([1, *spec.shape[1:]], spec.dtype) for name, spec in specs.items()}
         shown = self.game.real(example, tf.zeros(2, tf.int64))
         for name, critic in self.game.critics.items():
             critic(shown.images[name], self.game.code(shown.text))
@@ -37,16 +32,17 @@ class GAN(keras.Model):
         critic_side = [self.game.encoder, *self.game.critics.values()]
         self._critic_weights = [weight for part in critic_side for weight in part.trainable_variables]
         taken = set(map(id, self._critic_weights))
+        generator_side = [self.generator, *self.game.helpers]
         self._generator_weights = [
-            weight for weight in self.generator.trainable_variables if id(weight) not in taken
+            weight
+            for part in generator_side
+            for weight in part.trainable_variables
+            if id(weight) not in taken
         ]
         self.generator_optimizer = self._optimizer(self._generator_weights)
         self.critic_optimizer = self._optimizer(self._critic_weights)
         self.averaged = [tf.Variable(weight.numpy(), trainable=False) for weight in self.generator.weights]
-        self.network_weights = [
-            *self.generator.weights,
-            *(weight for part in critic_side for weight in part.weights),
-        ]
+        self.network_weights = [weight for part in generator_side + critic_side for weight in part.weights]
 
     def _optimizer(self, weights: Sequence[keras.Variable]) -> keras.Optimizer:
         optimizer = keras.optimizers.Adam(self.settings.learning_rate, *self.settings.adam_betas)
@@ -72,6 +68,8 @@ class GAN(keras.Model):
     def train_step(self, batch: Batch, step: tf.Tensor) -> dict[str, tf.Tensor]:
         """Update both sides. Returns figures whose sum over the replicas is their mean."""
         settings, game, key = self.settings, self.game, self.key(step)
+        # At full weight from the start, the match rewards drawing each word in only one way.
+        match_weight = settings.match_weight * tf.minimum(tf.cast(step + 1, tf.float32) / settings.match_warmup, 1) ** 2
         with tf.GradientTape(persistent=True) as tape:
             real, fake = game.real(batch, key), game.fake(batch, key)
             code = game.code(real.text)
@@ -90,16 +88,7 @@ class GAN(keras.Model):
                     # The critic learns the match on real clips only, so the generator cannot teach it a private code.
                     charged[f"{name}_match"] = losses.match_loss(on_real.embedding, real.text, *batch_texts)
                     mismatch = losses.match_loss(on_fake.embedding, real.text, *batch_texts)
-                    paid[f"{name}_match"] = settings.match_weight * mismatch
-                if settings.steady_from and on_real.steadiness is not None:
-                    # From the start, this head would win outright and the generator would learn nothing.
-                    fade = tf.clip_by_value(
-                        tf.cast(step - settings.steady_from, tf.float32) / STEADY_FADE_STEPS, 0, 1
-                    )
-                    charged["steady"] = fade * losses.critic_loss(
-                        settings.loss, on_real.steadiness, on_fake.steadiness
-                    )
-                    paid["steady"] = fade * losses.generator_loss(settings.loss, on_fake.steadiness)
+                    paid[f"{name}_match"] = match_weight * mismatch
             figures = {
                 f"{group}/{name}": tf.nn.compute_average_loss(values)
                 for group, terms in {"generator": paid, "critic": charged, "accuracy": accuracy}.items()

@@ -16,7 +16,7 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from ddgan_tf.archive import load_variables
-from ddgan_tf.data.pipeline import Batch, training_batches
+from ddgan_tf.data.pipeline import Batch, read_stored_clip
 from ddgan_tf.errors import UserError
 from ddgan_tf.evaluation.scores import Figures
 from ddgan_tf.inference.catalog import BEST, LATEST, find_model
@@ -42,9 +42,11 @@ def train(
         try:
             trainer = Trainer(plan, folder, strategy, is_writer, init_from)
             trainer.run(stop_after)
-        except (tf.errors.InvalidArgumentError, tf.errors.NotFoundError) as error:
-            _name_bad_clip(plan)
-            raise error
+        except (tf.errors.InvalidArgumentError, tf.errors.NotFoundError):
+            # TensorFlow does not say which file it could not decode. Reading them one by one does.
+            for index in range(len(plan.dataset.rows)):
+                read_stored_clip(plan.dataset, index)
+            raise
         except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError) as error:
             raise UserError(
                 "Another worker was lost. Restart every worker to resume from the last checkpoint."
@@ -58,13 +60,10 @@ class Trainer:
     ) -> None:
         self.plan, self.folder, self.strategy, self.settings = plan, folder, strategy, plan.training
         keras.utils.set_random_seed(self.settings.seed)
-        example = next(
-            iter(self._batches(0, tf.distribute.InputContext()).unbatch().batch(1, drop_remainder=True))
-        )
         keras.config.set_dtype_policy(self.settings.precision)
         try:
             with strategy.scope():
-                self.gan = GAN(plan.blueprint, plan.critics, self.settings, example)
+                self.gan = GAN(plan)
         finally:
             keras.config.set_dtype_policy("float32")
         self.progress = folder.restore(self.gan.state())
@@ -75,18 +74,6 @@ class Trainer:
         if is_writer:
             folder.describe(plan.describe())
             self.monitor = Monitor(plan, folder.path, self.progress.step)
-
-    def _batches(self, first_step: int, context: tf.distribute.InputContext) -> tf.data.Dataset:
-        plan, glyphs = self.plan, self.plan.critics.critic_frames * self.plan.critics.use_tracks
-        return training_batches(
-            plan.dataset,
-            plan.tokens,
-            self.settings.batch_size,
-            self.settings.seed,
-            first_step,
-            glyphs,
-            context,
-        )
 
     def _check_workers_agree(self) -> None:
         step = tf.constant([float(self.progress.step)], tf.float64)
@@ -137,7 +124,7 @@ class Trainer:
         settings, progress = self.settings, self.progress
         batches = iter(
             self.strategy.distribute_datasets_from_function(
-                lambda context: self._batches(progress.step, context)
+                lambda context: self.plan.batches(progress.step, context)
             )
         )
         # Updates cannot sit inside a `tf.cond` under a strategy, so the penalty is traced apart.
@@ -255,17 +242,3 @@ def _catch_stop_signals() -> Iterator[list[int]]:
     finally:
         for number, handler in usual.items():
             signal.signal(number, handler)
-
-
-def _name_bad_clip(plan: Plan) -> None:
-    """TensorFlow's own message does not say which file it could not decode."""
-    from ddgan_tf.data.pipeline import decode_clip
-
-    for row in plan.dataset.rows:
-        path = plan.dataset.folder / row.file_name
-        try:
-            decode_clip(str(path), plan.dataset.info)
-        except tf.errors.OpError as error:
-            raise UserError(
-                f"{path} is missing, damaged or of another size. Make or import the set again."
-            ) from error

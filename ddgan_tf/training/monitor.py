@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 from tensorboard.plugins.image.metadata import create_summary_metadata
 
-from ddgan_tf.data.pipeline import decode_clip
+from ddgan_tf.data.pipeline import read_stored_clip
 from ddgan_tf.evaluation.observation import observe
 from ddgan_tf.evaluation.scores import Figures, caption_figures
 from ddgan_tf.files import atomic_file
@@ -39,22 +39,18 @@ class Monitor:
         # Imported captions may have words that only the validation split uses, so their samples come from train.
         indices = dataset.indices("validation" if plan.blueprint.has_grammar else "train")
         self.is_scored = plan.blueprint.has_grammar and plan.training.validation_clips > 0
-        self.indices = indices[: max(SAMPLES, plan.training.validation_clips * self.is_scored)]
+        self.indices = np.random.default_rng(0).permutation(indices)[: max(SAMPLES, plan.training.validation_clips * self.is_scored)]
         self.captions = [dataset.rows[index].text for index in self.indices]
         self.noise = tf.random.stateless_normal(
             [len(self.indices), self.generator.noise_size], VALIDATION_KEY
         )
-        self.real_samples = np.stack([self._real_clip(index) for index in self.indices[:SAMPLES]])
+        self.real_samples = np.stack([read_stored_clip(dataset, index) for index in self.indices[:SAMPLES]])
         if self.is_scored:
             self.real = observe(
-                zip(self.captions, map(self._real_clip, self.indices), strict=True), dataset.info
+                zip(self.captions, (read_stored_clip(dataset, index) for index in self.indices), strict=True),
+                dataset.info,
             )
         self._forget_after(first_step)
-
-    def _real_clip(self, index: int) -> np.ndarray:
-        dataset = self.plan.dataset
-        path = str(dataset.folder / dataset.rows[index].file_name)
-        return decode_clip(path, dataset.info).numpy()[..., : dataset.info.channels]
 
     def _forget_after(self, step: int) -> None:
         """Steps past the checkpoint that the run resumes from will be taken again."""

@@ -7,6 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from ddgan_tf.config import CriticSettings, GeneratorSettings, TrainingSettings
+from ddgan_tf.data.pipeline import training_batches
 from ddgan_tf.data.store import IMPORTED, Dataset
 from ddgan_tf.errors import UserError
 from ddgan_tf.networks.blueprint import Blueprint
@@ -27,6 +28,15 @@ class Plan:
     critics: CriticSettings
     training: TrainingSettings
     tokens: tf.Tensor  # [N,S]: a row for each clip of the data set.
+
+    def batches(self, first_step: int, context: tf.distribute.InputContext) -> tf.data.Dataset:
+        is_layered, glyphs = self.blueprint.settings.generator == "layered", 0
+        if self.critics.use_tracks:
+            glyphs = self.critics.critic_frames if is_layered else self.blueprint.max_layers
+        size, seed, with_video = self.training.batch_size, self.training.seed, not (is_layered and glyphs)
+        return training_batches(
+            self.dataset, self.tokens, size, seed, first_step, glyphs, with_video, context
+        )
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -1,0 +1,1 @@
+"""Turning a user's clips and captions into a data set."""
