@@ -46,7 +46,7 @@ def load_variables(path: Path, variables: Sequence[Any]) -> None:
 @contextmanager
 def _open(path: Path) -> Iterator[np.lib.npyio.NpzFile]:
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
         raise DamagedArchive(f"{path} is damaged or was not written by ddgan-tf ({error}).") from error

@@ -39,7 +39,7 @@ def define_settings(values: flags.FlagValues, group: type[Settings]) -> None:
 def read_settings(values: flags.FlagValues, group: type[S]) -> S:
     settings = {}
     for entry in fields(group):
-        value = values[entry.name].value
+        value = getattr(values, entry.name)
         if isinstance(entry.default, tuple):
             try:
                 value = tuple(map(type(entry.default[0]), value))
@@ -59,7 +59,7 @@ def define_listen_flags(values: flags.FlagValues, port: int) -> None:
 def required_path(values: flags.FlagValues, name: str) -> Path:
     if not values[name].value:
         raise UserError(f"--{name} is needed: {values[name].help}.")
-    return Path(values[name].value).expanduser()
+    return Path(getattr(values, name)).expanduser()
 
 
 def expect_arguments(arguments: list[str], *names: str) -> list[str]:

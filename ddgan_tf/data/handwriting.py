@@ -11,7 +11,7 @@ LEGIBLE_SHARE = 0.25
 OPERATOR_VARIANTS = 300
 
 # Each stroke's two ends, as (down, right) from the glyph's centre. A dot is a stroke of no length.
-STROKES = {
+STROKES: dict[str, list[tuple[tuple[float, float], ...]]] = {
     "+": [((-6, 0), (6, 0)), ((0, -5.6), (0, 5.6))],
     "-": [((0, -5.6), (0, 5.6))],
     "×": [((-5, -5), (5, 5)), ((-5, 5), (5, -5))],

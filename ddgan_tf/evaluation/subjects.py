@@ -13,6 +13,7 @@ from ddgan_tf.data.store import Dataset
 from ddgan_tf.errors import UserError
 from ddgan_tf.evaluation.inception import InceptionBench
 from ddgan_tf.evaluation.measure import Bench, Evaluation
+from ddgan_tf.evaluation.scores import mean
 from ddgan_tf.evaluation.settings import EvaluationSettings
 from ddgan_tf.files import content_hash
 from ddgan_tf.inference.catalog import scope_pattern
@@ -41,12 +42,13 @@ def evaluate_model(path: Path, settings: EvaluationSettings) -> Evaluation:
     def clips() -> Iterator[tuple[str, np.ndarray]]:
         # A refused row is a blank clip, and counts as wrong.
         for batch in model.batches(captions, range(settings.seed, settings.seed + len(captions))):
-            yield from zip(captions[len(refused) :], batch.video, strict=False)
+            rows = captions[len(refused) : len(refused) + len(batch.error)]
             refused.extend(map(bool, batch.error))
+            yield from zip(rows, batch.video, strict=True)
 
     evaluation = (bench or digits).evaluate(clips())
     evaluation.figures.update(
-        refused=float(np.mean(refused or [0])),
+        refused=mean(refused),
         model_hash=content_hash(path.read_bytes()),
         steps=model.notes["step"],
     )

@@ -29,7 +29,7 @@ def encode_gif(clip: np.ndarray, fps: float = DEFAULT_FPS) -> bytes:
     # GIF time is in hundredths of a second: rounding each frame's end keeps the clip's length.
     durations = np.diff(np.round(np.arange(frames + 1) * 100 / fps)).astype(int) * 10
     for frame, rows, columns, duration in zip(
-        indices, _spans(changed.any(2)), _spans(changed.any(1)), durations.tolist(), strict=True
+        indices, _spans(changed.max(2)), _spans(changed.max(1)), durations.tolist(), strict=True
     ):
         parts += GifImagePlugin.getdata(
             Image.fromarray(frame[rows, columns]),

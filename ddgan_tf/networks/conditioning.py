@@ -15,7 +15,8 @@ class ConditioningAugmentation(keras.Model):
         """`[B,D]` and normal `[B,width]` to the code joined with its sample, and the KL to N(0, I), `[B]`."""
         if self.moments is None:
             return code, ops.zeros_like(code[:, 0])
-        sample, divergence = sample_gaussian(*ops.split(self.moments(code), 2, axis=-1), noise)
+        mean, log_deviation = ops.split(self.moments(code), 2, axis=-1)
+        sample, divergence = sample_gaussian(mean, log_deviation, noise)
         return ops.concatenate([code, sample], axis=-1), divergence
 
 

@@ -33,7 +33,8 @@ def stamp(glyphs: Tensor, corners: Tensor, visible: Tensor, size: int) -> Tensor
 
     uint8 `[B,L,g,g,C]`, int32 `[B,L,T,2]` and bool `[B,L,T]` to uint8 `[B,T,size,size,C]`.
     """
-    batch, (frames, side, channels) = ops.shape(glyphs)[0], (corners.shape[2], *glyphs.shape[3:])
+    batch, frames = ops.shape(glyphs)[0], corners.shape[2]
+    side, channels = glyphs.shape[3:]
     # A glyph may hang over the edge by its own size; that margin is cut off at the end.
     padded = size + 2 * side
     corners = ops.clip(ops.where(visible[..., None], corners + side, 0), 0, size + side)

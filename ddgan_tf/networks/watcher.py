@@ -1,5 +1,7 @@
 """The watcher: a frozen clip network whose features are sensitive to motion. FID2vid uses it."""
 
+from functools import reduce
+
 import keras
 import numpy as np
 from keras import layers, ops
@@ -15,10 +17,11 @@ LABELS = (*MOTIONS, "shuffled", *SYMBOLS)
 def thumbnails(clips: np.ndarray) -> np.ndarray:
     """uint8 `[N,T,H,W,1]` of any length, 64 or 128 pixels a side, to the watcher's `[N,16,32,32,1]`."""
     frames, step = clips[:, np.arange(FRAMES) * clips.shape[1] // FRAMES], clips.shape[2] // SIZE
-    rows = sum(frames[:, :, offset::step].astype(np.uint16) for offset in range(step))
-    return (
-        sum(np.asarray(rows)[:, :, :, offset::step] for offset in range(step)) // np.uint16(step**2)
-    ).astype(np.uint8)
+    # Adding strided slices is several times faster than NumPy's mean over short axes.
+    rows = reduce(np.add, (frames[:, :, offset::step].astype(np.uint16) for offset in range(step)))
+    return (reduce(np.add, (rows[:, :, :, offset::step] for offset in range(step))) // step**2).astype(
+        np.uint8
+    )
 
 
 class Watcher(keras.Model):

@@ -12,7 +12,6 @@ from ddgan_tf.training.games import choose_game
 from ddgan_tf.training.plan import Plan
 
 
-
 class GAN(keras.Model):
     """Build it in a strategy's scope, and call `train_step` and `penalty_step` through `strategy.run`."""
 
@@ -41,7 +40,7 @@ class GAN(keras.Model):
         ]
         self.generator_optimizer = self._optimizer(self._generator_weights)
         self.critic_optimizer = self._optimizer(self._critic_weights)
-        self.averaged = [tf.Variable(weight.numpy(), trainable=False) for weight in self.generator.weights]
+        self.averaged = [keras.Variable(weight.numpy(), trainable=False) for weight in self.generator.weights]
         self.network_weights = [weight for part in generator_side + critic_side for weight in part.weights]
 
     def _optimizer(self, weights: Sequence[keras.Variable]) -> keras.Optimizer:
@@ -69,13 +68,16 @@ class GAN(keras.Model):
         """Update both sides. Returns figures whose sum over the replicas is their mean."""
         settings, game, key = self.settings, self.game, self.key(step)
         # At full weight from the start, the match rewards drawing each word in only one way.
-        match_weight = settings.match_weight * tf.minimum(tf.cast(step + 1, tf.float32) / settings.match_warmup, 1) ** 2
+        match_weight = (
+            settings.match_weight * tf.minimum(tf.cast(step + 1, tf.float32) / settings.match_warmup, 1) ** 2
+        )
         with tf.GradientTape(persistent=True) as tape:
             real, fake = game.real(batch, key), game.fake(batch, key)
             code = game.code(real.text)
             batch_texts = [_from_all_replicas(code), _from_all_replicas(real.text)]
             paid = {"kl": settings.kl_weight * fake.divergence, **fake.losses}
-            charged, accuracy = {}, {}
+            charged: dict[str, tf.Tensor] = {}
+            accuracy: dict[str, tf.Tensor] = {}
             for name, critic in game.critics.items():
                 on_real, on_fake = critic(real.images[name], code), critic(fake.images[name], code)
                 charged[name] = losses.critic_loss(settings.loss, on_real.realism, on_fake.realism)
@@ -131,7 +133,7 @@ class GAN(keras.Model):
         age = tf.cast(step, tf.float32)
         decay = tf.minimum(self.settings.average_decay, age / (age + 10))
         for average, weight in zip(self.averaged, self.generator.weights, strict=True):
-            average.assign_sub((1 - decay) * (average - weight.value))
+            average.assign_sub((1 - decay) * (average.value - weight.value))
 
 
 def _from_all_replicas(values: tf.Tensor) -> tf.Tensor:

@@ -15,6 +15,7 @@ from ddgan_tf.evaluation.scores import Figures, caption_figures
 from ddgan_tf.files import atomic_file
 from ddgan_tf.media.gif import encode_gif
 from ddgan_tf.media.sheets import spaced_frames, tile
+from ddgan_tf.networks.blocks import Tensor
 from ddgan_tf.networks.generators import build_generator
 from ddgan_tf.training.plan import Plan
 
@@ -39,7 +40,9 @@ class Monitor:
         # Imported captions may have words that only the validation split uses, so their samples come from train.
         indices = dataset.indices("validation" if plan.blueprint.has_grammar else "train")
         self.is_scored = plan.blueprint.has_grammar and plan.training.validation_clips > 0
-        self.indices = np.random.default_rng(0).permutation(indices)[: max(SAMPLES, plan.training.validation_clips * self.is_scored)]
+        self.indices = np.random.default_rng(0).permutation(indices)[
+            : max(SAMPLES, plan.training.validation_clips * self.is_scored)
+        ]
         self.captions = [dataset.rows[index].text for index in self.indices]
         self.noise = tf.random.stateless_normal(
             [len(self.indices), self.generator.noise_size], VALIDATION_KEY
@@ -70,7 +73,7 @@ class Monitor:
             partial.write_text("\n".join(self.stats) + "\n", encoding="utf-8")
         self.writer.flush()
 
-    def validate(self, step: int, weights: Sequence[tf.Variable]) -> Figures:
+    def validate(self, step: int, weights: Sequence[Tensor]) -> Figures:
         """Draw the fixed samples with `weights`, and score them if the reader applies."""
         self.generator.set_weights([weight.numpy() for weight in weights])
         tokens = tf.gather(self.plan.tokens, self.indices)

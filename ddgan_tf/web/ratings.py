@@ -53,7 +53,9 @@ class Study:
             with self._transaction() as database:
                 (version,) = database.execute("PRAGMA user_version").fetchone()
                 if version > FORMAT:
-                    raise UserError(f"{path} has format {version}, and this release reads up to {FORMAT}. Upgrade ddgan-tf.")
+                    raise UserError(
+                        f"{path} has format {version}, and this release reads up to {FORMAT}. Upgrade ddgan-tf."
+                    )
                 self.captions = dict(database.execute("SELECT id, caption FROM clip"))
                 self.sources = {source for (source,) in database.execute("SELECT DISTINCT source FROM clip")}
         except sqlite3.DatabaseError as error:
@@ -81,7 +83,9 @@ class Study:
     def turn(self, rater: str) -> Turn:
         """Each rater has an order of their own, the same at every visit."""
         with self._transaction() as database:
-            rated = {clip for (clip,) in database.execute("SELECT clip FROM rating WHERE rater = ?", (rater,))}
+            rated = {
+                clip for (clip,) in database.execute("SELECT clip FROM rating WHERE rater = ?", (rater,))
+            }
         order = random.Random(rater).sample(sorted(self.captions), len(self.captions))
         clip = next((clip for clip in order if clip not in rated), None)
         return Turn(clip, self.captions.get(clip, ""), len(rated), len(order))
@@ -103,13 +107,17 @@ class Study:
                     query = f"SELECT avg({criterion}) FROM rating JOIN clip ON clip = id WHERE source = ? GROUP BY rater"
                     scores = [score for (score,) in database.execute(query, (source,))]
                     if scores:
-                        means.append(Mean(source, criterion, len(scores), statistics.mean(scores), _margin(scores)))
+                        means.append(
+                            Mean(source, criterion, len(scores), statistics.mean(scores), _margin(scores))
+                        )
         return means
 
     def export(self, file: TextIO) -> None:
         columns = ("rater", "source", "caption", *CRITERIA, "comment", "given_at")
         with self._transaction() as database:
-            rows = database.execute(f"SELECT {', '.join(columns)} FROM rating JOIN clip ON clip = id ORDER BY rating.rowid")
+            rows = database.execute(
+                f"SELECT {', '.join(columns)} FROM rating JOIN clip ON clip = id ORDER BY rating.rowid"
+            )
             csv.writer(file).writerows([columns, *([to_cell(str(cell)) for cell in row] for row in rows)])
 
 
@@ -118,5 +126,7 @@ def _margin(scores: list[float]) -> float | None:
     if not freedom:
         return None
     # Student's t at 97.5%: exact for few raters, and within 0.5% from its expansion after that.
-    t = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571}.get(freedom, 1.96 + 2.372 / freedom + 2.823 / freedom**2)
+    t = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571}.get(
+        freedom, 1.96 + 2.372 / freedom + 2.823 / freedom**2
+    )
     return t * statistics.stdev(scores) / math.sqrt(len(scores))

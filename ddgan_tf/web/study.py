@@ -9,7 +9,11 @@ from ddgan_tf.web.ratings import CRITERIA, SCALE, Study
 QUESTIONS = dict(
     zip(
         CRITERIA,
-        ("How real does it look?", "How well does it show the caption?", "How smoothly do its frames follow each other?"),
+        (
+            "How real does it look?",
+            "How well does it show the caption?",
+            "How smoothly do its frames follow each other?",
+        ),
         strict=True,
     )
 )
@@ -33,7 +37,9 @@ def create_study_page(study: Study) -> flask.Flask:
             flask.abort(403, "Ratings are taken only from the study's own page.")
         clip, scores = request.form.get("clip", 0, int), [request.form.get(name, 0, int) for name in CRITERIA]
         if not rater() or clip not in study.captions or any(score not in SCALE for score in scores):
-            flask.abort(400, "A rating needs a name, a clip, and three scores from 1 to 10. Go back and try again.")
+            flask.abort(
+                400, "A rating needs a name, a clip, and three scores from 1 to 10. Go back and try again."
+            )
         study.rate(rater(), clip, scores, request.form.get("comment", ""))
         return flask.redirect(flask.url_for("page", rater=rater()), 303)
 

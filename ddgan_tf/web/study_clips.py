@@ -26,13 +26,18 @@ def study_clips(models: Mapping[str, Sampler], count: int, data_dir: str) -> Ite
             clips = [(source, caption, clip) for caption, clip in real[source]]
         captions = [caption for caption, _ in real[source]]
         clips += [(name, *pair) for pair in zip(captions, model.generate(captions), strict=True)]
-        yield from ((source, caption, present(clip, "gif", Presentation(size=256))) for source, caption, clip in clips)
+        yield from (
+            (source, caption, present(clip, "gif", Presentation(size=256))) for source, caption, clip in clips
+        )
 
 
 def _filmed(data: DatasetInfo, count: int) -> list[tuple[str, np.ndarray]]:
     scene, rng = scene_for(data), np.random.default_rng(0)
     pool = scene.glyph_pool(load_digits("sample")["test"], rng)
-    return [(caption, scene.film(tracks, pool, rng)) for caption, tracks in (scene.script("test", rng) for _ in range(count))]
+    return [
+        (caption, scene.film(tracks, pool, rng))
+        for caption, tracks in (scene.script("test", rng) for _ in range(count))
+    ]
 
 
 def _stored(data_dir: str, count: int) -> list[tuple[str, np.ndarray]]:

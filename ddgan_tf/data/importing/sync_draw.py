@@ -39,7 +39,7 @@ def list_sync_draw(path: Path) -> Listing:
                 )
             captioned += [
                 (f"mnist_gif_{key}[{index}]", _words(captions[index]), clips, index, split)
-                for index in filled
+                for index in filled.tolist()
             ]
     except (OSError, KeyError, IndexError, ValueError) as error:
         raise UserError(f"{path} is not in Sync-DRAW's layout ({error}).") from error

@@ -1,0 +1,80 @@
+"""Load on a gRPC server of this machine: python benchmarks/load.py [MODEL] [SECONDS]
+
+16 clients send one caption a request, a tenth of them bad. Every reply is checked against a local clip.
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+import ddgan_tf
+from ddgan_tf.data.make import scene_for
+from ddgan_tf.serving.client import Client
+from ddgan_tf.serving.export import export
+
+CLIENTS, CASES = 16, 200
+
+
+def measure(name: str, seconds: float) -> dict[str, float]:
+    model, rng = ddgan_tf.load(name), np.random.default_rng(0)
+    scene = scene_for(model.blueprint.data)
+    captions = [
+        scene.script("test", rng).caption if case % 10 else f"{case} + 1 = 0" for case in range(CASES)
+    ]
+    expected = [row for batch in model.batches(captions, range(CASES)) for row in zip(*batch, strict=True)]
+
+    with tempfile.TemporaryDirectory() as base:
+        export(model, Path(base))
+        command = [sys.executable, "-m", "ddgan_tf", "serve", f"--export_dir={base}", "--port=0"]
+        with (
+            subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
+            ThreadPoolExecutor(CLIENTS) as pool,
+        ):
+            try:
+                assert server.stdout
+                address = server.stdout.readline().split()[-1]
+                deadline = time.monotonic() + seconds
+
+                def hammer(number: int) -> list[tuple[float, bool]]:
+                    client, choose, replies = Client(address), random.Random(number), []
+                    while (start := time.monotonic()) < deadline:
+                        case = choose.randrange(CASES)
+                        (video,), *texts = client.draw([captions[case]], [case])  # A lost reply raises.
+                        elapsed, (clip, *wanted) = time.monotonic() - start, expected[case]
+                        is_same = (np.maximum(video, clip) - np.minimum(video, clip)).max() <= 1
+                        replies.append((elapsed, is_same and [text for (text,) in texts] == wanted))
+                    return replies
+
+                work, memory = pool.map(hammer, range(CLIENTS)), []
+                for _ in range(4):
+                    time.sleep(seconds / 4)
+                    pages = int(Path(f"/proc/{server.pid}/statm").read_text().split()[1])
+                    memory.append(pages * os.sysconf("SC_PAGE_SIZE") / 2**20)
+                latency, right = np.array([reply for replies in work for reply in replies]).T
+            finally:
+                server.terminate()
+    return {
+        "replies": len(right),
+        "wrong": int((right == 0).sum()),
+        "replies_per_second": round(len(right) / seconds),
+        "p50_ms": round(1000 * np.percentile(latency, 50), 1),
+        "p99_ms": round(1000 * np.percentile(latency, 99), 1),
+        "early_mb": round(memory[0]),
+        "late_mb": round(memory[-1]),
+    }
+
+
+if __name__ == "__main__":
+    print(
+        json.dumps(
+            measure(sys.argv[1] if sys.argv[1:] else "tbmg", float(sys.argv[2]) if sys.argv[2:] else 60)
+        )
+    )
