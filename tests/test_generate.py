@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import imageio_ffmpeg
 import numpy as np
@@ -14,6 +15,7 @@ from ddgan_tf.cli.main import COMMANDS
 from ddgan_tf.inference import legibility
 from ddgan_tf.inference.catalog import find_model, shipped_models
 from ddgan_tf.media.gif import encode_gif
+from ddgan_tf.text.canonical import MOTIONS, all_sums
 
 CAPTIONS = {
     "sbmg": ["digit 3 up and down", "a 7"],
@@ -225,3 +227,28 @@ def test_random_clips_survive_our_gif_writer():
         gif = encode_gif(clip)
         assert np.array_equal(gif_frames(gif, "RGB")[..., :channels], clip)
         assert np.array_equal(tf.io.decode_gif(gif)[..., :channels], clip)
+
+
+@pytest.mark.parametrize("flaw", [None, "hidden", "swapped", "outside"])
+def test_a_sum_that_is_badly_laid_out_is_caught(model, flaw):
+    sampler = model("math")
+    _, tokens, _ = sampler.read(tf.constant(["12 - 3"]))
+    motion = sampler.generator.move(tokens, tf.zeros((1, sampler.generator.noise_size)))
+    changes = {
+        "hidden": {"shown": tf.where(tf.range(9)[:, None] == 1, -tf.abs(motion.shown), motion.shown)},
+        "swapped": {"start": tf.gather(motion.start, [1, 0, *range(2, 9)], axis=1)},
+        "outside": {"start": motion.start + 40},
+    }
+    motion = motion._replace(**changes.get(flaw, {}))
+    assert legibility.is_laid_out(sampler.generator.words(tokens), motion, sampler.blueprint.data)[0] == (
+        flaw is None
+    )
+
+
+def test_every_sum_in_range_is_drawn(model):
+    captions = [
+        str(replace(equation, motion=MOTIONS[index % 5])) for index, equation in enumerate(all_sums())
+    ]
+    assert not any(
+        error for batch in model("math").batches(captions, range(len(captions))) for error in batch.error
+    )

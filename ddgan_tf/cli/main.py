@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -32,6 +33,8 @@ _HELP_FLAGS = {"-h", "--help", "--helpfull", "--helpshort"}
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may have no × or ÷.
     sys.exit(run(sys.argv[1:] if argv is None else argv))
 
 

@@ -21,8 +21,8 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
     from ddgan_tf.web.page import EXAMPLES, create_page
 
     if source is None:
-        # Drawing each example once loads and traces its model, so that the first click is quick.
-        for example, model in zip(EXAMPLES, route(EXAMPLES), strict=True):
+        # Drawing each example twice loads and traces its model, so that the first click is quick.
+        for example, model in zip(EXAMPLES * 2, route(EXAMPLES * 2), strict=True):
             model.draw([example], [0])
         page = create_page(lambda caption: route([caption])[0])
     else:

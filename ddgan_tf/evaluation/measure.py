@@ -158,7 +158,7 @@ class Bench:
         }
 
     def _nearest(self, glyphs: list[np.ndarray]) -> float | None:
-        flat, known = np.reshape(glyphs, (-1, GLYPH_SIZE**2)) / np.float32(255), self._training_glyphs
+        flat, known = np.array(glyphs, np.float32).reshape(-1, GLYPH_SIZE**2) / 255, self._training_glyphs
         squared = tf.reduce_min(tf.reduce_sum(known**2, 1) - 2 * tf.matmul(flat, known, transpose_b=True), 1)
         return mean(np.sqrt((squared.numpy() + (flat**2).sum(1)).clip(0)))
 

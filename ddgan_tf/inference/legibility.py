@@ -3,13 +3,15 @@
 import tensorflow as tf
 
 from ddgan_tf.archive import ASSETS, load_variables
+from ddgan_tf.data.store import DatasetInfo
 from ddgan_tf.networks.blueprint import Blueprint
+from ddgan_tf.networks.choreographer import Motion
 from ddgan_tf.networks.glyph_painter import GlyphPainter
 from ddgan_tf.networks.judge import SIDE, Judge
 from ddgan_tf.text.canonical import SYMBOLS
 
 CANDIDATES = 3
-ROUNDS = 4
+ROUNDS = 8
 LEGIBLE = 0.98  # The judge's probability for the right symbol.
 ILLEGIBLE_ERROR = "illegible: no drawing of this sum was clear enough; try another seed"
 
@@ -57,3 +59,15 @@ class LegiblePainter:
         logits = self.judge(glyphs if self.glyph_shape[0] == SIDE else tf.image.resize(glyphs, (SIDE, SIDE)))
         others = logits - 1e4 * tf.one_hot(symbols, logits.shape[1])
         return tf.gather(logits, symbols, batch_dims=1) - tf.reduce_logsumexp(others, 1)
+
+
+def is_laid_out(words: tf.Tensor, motion: Motion, data: DatasetInfo) -> tf.Tensor:
+    """`[B]`: whether every glyph ends up shown, stays in the frame, and follows the one before in reading order."""
+    corners, shown, slack = motion.corners(), motion.shown > 0, data.glyph_size // 14
+    margin = tf.constant([slack, (data.glyph_size - data.glyph_width) // 2 + slack])
+    inside = tf.reduce_all((corners >= -margin) & (corners <= data.size - data.glyph_size + margin), -1)
+    down, right = tf.unstack(corners[:, 1:] - corners[:, :-1], 2, -1)
+    beside = (tf.abs(down) <= 2 * slack) & (right >= data.glyph_width - slack)
+    follows = tf.pad(beside | (down >= data.glyph_size), [[0, 0], [1, 0], [0, 0]], constant_values=True)
+    is_placed = shown[..., -1] & tf.reduce_all(~shown | (inside & follows), -1)
+    return tf.reduce_all(is_placed | (words == 0), 1)

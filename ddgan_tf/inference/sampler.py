@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from ddgan_tf.archive import load_variables
 from ddgan_tf.inference.catalog import describe_scope, scope_pattern
-from ddgan_tf.inference.legibility import ILLEGIBLE_ERROR, LegiblePainter
+from ddgan_tf.inference.legibility import ILLEGIBLE_ERROR, LegiblePainter, is_laid_out
 from ddgan_tf.inference.model_file import read_model
 from ddgan_tf.inference.source import Clips, ClipSource, as_bytes
 from ddgan_tf.networks.generators import build_generator
@@ -32,7 +32,7 @@ class Sampler(ClipSource):
         self.generator = build_generator(self.blueprint, for_sampling=True)
         load_variables(path, self.generator.weights)
         self.networks = [self.generator]
-        self.selector = None
+        self.selector, self._has_drawn = None, False
         if select_legible and data.kind == "math" and isinstance(self.generator, LayeredGenerator):
             self.selector = LegiblePainter(self.generator.painter, self.blueprint)
             self.networks.append(self.selector.judge)
@@ -41,7 +41,9 @@ class Sampler(ClipSource):
         )
 
     def draw(self, captions: Sequence[str], seeds: Sequence[int]) -> Clips:
-        outputs = self._traced(as_bytes(captions), np.array(seeds, np.int64))
+        # Tracing takes as long as ten eager calls, and a command line often makes only one.
+        sample, self._has_drawn = self._traced if self._has_drawn else self.sample, True
+        outputs = sample(tf.constant(as_bytes(captions), tf.string), tf.constant(seeds, tf.int64))
         understood, error = (
             [text.decode() for text in outputs[name].numpy()] for name in ("understood", "error")
         )
@@ -72,9 +74,12 @@ class Sampler(ClipSource):
         if self.selector is None:
             video = self.generator.draw(tokens, noise)
         else:
-            glyphs, is_legible = self.selector.paint(self.generator.words(tokens), noise[:, own:])
-            video = self.generator.compose(glyphs, self.generator.move(tokens, noise[:, :own]))
-            error = tf.where(is_legible, error, ILLEGIBLE_ERROR)
+            words, motion = self.generator.words(tokens), self.generator.move(tokens, noise[:, :own])
+            glyphs, is_legible = self.selector.paint(words, noise[:, own:])
+            video = self.generator.compose(glyphs, motion)
+            error = tf.where(
+                is_legible & is_laid_out(words, motion, self.blueprint.data), error, ILLEGIBLE_ERROR
+            )
         is_good = error == ""
         video = (
             tf.ensure_shape(video, [None, *self.clip_shape])

@@ -2,9 +2,17 @@
 
 from typing import Any
 
+import keras
 from keras import layers, ops
 
 Tensor = Any  # A tensor of whichever backend Keras runs on.
+
+
+class Network(keras.Model):
+    """A model whose layers make their weights during its first call."""
+
+    def build(self, input_shape: Any) -> None:
+        """Without this, Keras would first trace `call` at every level of nesting, which takes seconds."""
 
 
 def batch_norm(affine: bool = True) -> layers.Layer:

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from ddgan_tf.networks.blocks import Tensor, merge_leading, split_leading
+from ddgan_tf.networks.blocks import Network, Tensor, merge_leading, split_leading
 from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.networks.conditioning import ConditioningAugmentation
 from ddgan_tf.networks.conv_lstm import ConvLSTM
@@ -21,8 +21,13 @@ class Motion(NamedTuple):
     shown: Tensor  # [B,L,T]: above 0 when the glyph is visible.
     divergence: Tensor  # [B,L]
 
+    def corners(self) -> Tensor:
+        """int32 `[B,L,T,2]`."""
+        # Rounded apart: a still glyph that started at 4.5 would otherwise flicker between 4 and 5.
+        return ops.cast(ops.round(self.start)[:, :, None] + ops.round(self.shift), "int32")
 
-class Choreographer(keras.Model):
+
+class Choreographer(Network):
     def __init__(self, blueprint: Blueprint, dtype: str) -> None:
         super().__init__(dtype=dtype)
         settings, data, vocabulary = blueprint.settings, blueprint.data, blueprint.vocabulary

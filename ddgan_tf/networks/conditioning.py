@@ -1,12 +1,11 @@
 """Conditioning augmentation: a Gaussian round each text code, which smooths the space of captions."""
 
-import keras
 from keras import layers, ops
 
-from ddgan_tf.networks.blocks import Tensor
+from ddgan_tf.networks.blocks import Network, Tensor
 
 
-class ConditioningAugmentation(keras.Model):
+class ConditioningAugmentation(Network):
     def __init__(self, width: int, dtype: str = "float32") -> None:
         super().__init__(dtype=dtype)
         self.moments = layers.Dense(2 * width, dtype=dtype) if width else None

@@ -1,13 +1,12 @@
 """The generators' memory."""
 
-import keras
 from keras import layers, ops
 
-from ddgan_tf.networks.blocks import Tensor, merge_leading, split_leading
+from ddgan_tf.networks.blocks import Network, Tensor, merge_leading, split_leading
 from ddgan_tf.networks.lstm import lstm_step
 
 
-class ConvLSTM(keras.Model):
+class ConvLSTM(Network):
     """A convolutional LSTM that starts from an empty state at every call, so no clip can leak into another.
 
     Unlike `keras.layers.ConvLSTM2D` it projects its input for all frames at once (and only once if that is

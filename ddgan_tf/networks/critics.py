@@ -5,7 +5,7 @@ from typing import NamedTuple
 import keras
 from keras import layers, ops
 
-from ddgan_tf.networks.blocks import Tensor, batch_norm, merge_leading, split_leading, unit_length
+from ddgan_tf.networks.blocks import Network, Tensor, batch_norm, merge_leading, split_leading, unit_length
 
 FEATURES = 128
 
@@ -19,7 +19,7 @@ def _convolution(kind: type[layers.Layer], width: int, kernel: Tensor, stride: T
     return kind(width, kernel, stride, "same", activation="leaky_relu", kernel_initializer="he_normal")
 
 
-class Head(keras.Model):
+class Head(Network):
     def __init__(self, code_width: int) -> None:
         super().__init__()
         self.features = layers.Dense(FEATURES, "leaky_relu", kernel_initializer="he_normal")
@@ -34,7 +34,7 @@ class Head(keras.Model):
         return Verdict(self.realism(features)[..., 0] + agreement, unit_length(self.embedding(features)))
 
 
-class FrameCritic(keras.Model):
+class FrameCritic(Network):
     """Judges single frames, or glyphs cut out of them."""
 
     def __init__(self, widths: tuple[int, ...], code_width: int, anywhere: bool) -> None:
@@ -57,7 +57,7 @@ class FrameCritic(keras.Model):
         return self.head(split_leading(pooled, frames.shape[1]), code)
 
 
-class ClipCritic(keras.Model):
+class ClipCritic(Network):
     """Judges a whole clip, and so its motion."""
 
     def __init__(self, widths: tuple[int, ...], code_width: int) -> None:
@@ -75,7 +75,7 @@ class ClipCritic(keras.Model):
         return self.head(self.flatten(maps)[:, None], code)
 
 
-class PaperCritic(keras.Model):
+class PaperCritic(Network):
     """VGG-like stages of Conv3D, batch norm, LeakyReLU, Conv3D and max pooling; the text joins last but one."""
 
     def __init__(self, widths: tuple[int, ...]) -> None:

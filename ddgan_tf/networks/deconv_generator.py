@@ -7,6 +7,7 @@ from keras import layers, ops
 
 from ddgan_tf.errors import UserError
 from ddgan_tf.networks.blocks import (
+    Network,
     Tensor,
     batch_norm,
     depth_to_space,
@@ -26,7 +27,7 @@ TEXT_GAIN = 0.3
 _DARK = keras.initializers.Constant(-3)
 
 
-class Stage(keras.Model):
+class Stage(Network):
     """Doubles the size of every frame, with weights shared over time."""
 
     def __init__(self, width: int, activation: str) -> None:
@@ -43,7 +44,7 @@ class Stage(keras.Model):
         return self.activation(grown * (1 + scale) + shift)
 
 
-class PaperStage(keras.Model):
+class PaperStage(Network):
     """Deconvolution, batch norm, activation, deconvolution, upsampling."""
 
     def __init__(self, width: int, activation: str) -> None:
@@ -69,7 +70,7 @@ class Drawing(NamedTuple):
     divergence: Tensor  # [B]
 
 
-class DeconvGenerator(keras.Model):
+class DeconvGenerator(Network):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(autocast=False)
         settings, data = blueprint.settings, blueprint.data

@@ -5,12 +5,12 @@ import numpy as np
 from keras import layers, ops
 
 from ddgan_tf.errors import UserError
-from ddgan_tf.networks.blocks import Tensor, batch_norm, depth_to_space
+from ddgan_tf.networks.blocks import Network, Tensor, batch_norm, depth_to_space
 from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.networks.text_encoder import word_embedding
 
 
-class GlyphPainter(keras.Model):
+class GlyphPainter(Network):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         settings, data = blueprint.settings, blueprint.data

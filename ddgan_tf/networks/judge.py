@@ -3,17 +3,16 @@
 It shares nothing with the reader, so choosing by the judge does not choose by the score.
 """
 
-import keras
 from keras import layers, ops
 
-from ddgan_tf.networks.blocks import Tensor
+from ddgan_tf.networks.blocks import Network, Tensor
 from ddgan_tf.text.canonical import SYMBOLS
 
 ILLEGIBLE = len(SYMBOLS)
 SIDE = 28
 
 
-class Judge(keras.Model):
+class Judge(Network):
     def __init__(self) -> None:
         super().__init__()
         self.stack = [

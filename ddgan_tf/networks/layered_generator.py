@@ -1,17 +1,16 @@
 """A generator that draws each glyph once and lets the memory move it, so a glyph cannot change shape."""
 
-import keras
 import numpy as np
 from keras import ops
 
-from ddgan_tf.networks.blocks import Tensor, merge_leading, split_leading, to_pixels
+from ddgan_tf.networks.blocks import Network, Tensor, merge_leading, split_leading, to_pixels
 from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.networks.choreographer import Choreographer, Motion
 from ddgan_tf.networks.glyph_painter import GlyphPainter
 from ddgan_tf.networks.placement import stamp
 
 
-class LayeredGenerator(keras.Model):
+class LayeredGenerator(Network):
     def __init__(self, blueprint: Blueprint, motion_dtype: str = "float32") -> None:
         super().__init__(dtype="float32")
         self.size, self.max_layers = blueprint.data.size, blueprint.max_layers
@@ -55,9 +54,7 @@ class LayeredGenerator(keras.Model):
 
     def compose(self, glyphs: Tensor, motion: Motion) -> Tensor:
         """uint8 `[B,T,H,W,C]`."""
-        # Rounded apart: a still glyph that started at 4.5 would otherwise flicker between 4 and 5.
-        corners = ops.round(motion.start)[:, :, None] + ops.round(motion.shift)
-        return stamp(to_pixels(glyphs), ops.cast(corners, "int32"), motion.shown > 0, self.size)
+        return stamp(to_pixels(glyphs), motion.corners(), motion.shown > 0, self.size)
 
     def draw(self, tokens: Tensor, noise: Tensor) -> Tensor:
         """uint8 `[B,T,H,W,C]`."""

@@ -7,7 +7,7 @@ its backward direction applies the padding mask to the wrong end of its outputs.
 import keras
 from keras import ops
 
-from ddgan_tf.networks.blocks import Tensor
+from ddgan_tf.networks.blocks import Network, Tensor
 
 
 def lstm_step(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
@@ -17,7 +17,7 @@ def lstm_step(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
     return ops.sigmoid(emit) * ops.tanh(cell), cell
 
 
-class LSTM(keras.Model):
+class LSTM(Network):
     def __init__(self, width: int, bidirectional: bool, dtype: str) -> None:
         super().__init__(dtype=dtype)
         self.width, self.directions = width, 1 + bidirectional

@@ -3,13 +3,13 @@
 import keras
 from keras import layers, ops
 
-from ddgan_tf.networks.blocks import Tensor, depth_to_space
+from ddgan_tf.networks.blocks import Network, Tensor, depth_to_space
 from ddgan_tf.text.canonical import SYMBOLS
 
 CELL = 4  # Pixels a side of one cell of the output.
 
 
-class Reader(keras.Model):
+class Reader(Network):
     def __init__(self) -> None:
         super().__init__()
         self.trunk = []

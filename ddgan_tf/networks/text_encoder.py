@@ -3,7 +3,7 @@
 import keras
 from keras import layers, ops
 
-from ddgan_tf.networks.blocks import Tensor, unit_length
+from ddgan_tf.networks.blocks import Network, Tensor, unit_length
 from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.networks.lstm import LSTM
 
@@ -13,7 +13,7 @@ def word_embedding(blueprint: Blueprint, spread: float = 1.0, dtype: str = "floa
     return layers.Embedding(len(blueprint.vocabulary), blueprint.settings.text_width, start, dtype=dtype)
 
 
-class WordEncoder(keras.Model):
+class WordEncoder(Network):
     """Each word's state in its sentence."""
 
     def __init__(self, blueprint: Blueprint, dtype: str = "float32") -> None:
@@ -31,7 +31,7 @@ class WordEncoder(keras.Model):
         return ops.concatenate([self.context(embedded, present), embedded], axis=-1)
 
 
-class TextEncoder(keras.Model):
+class TextEncoder(Network):
     """A sentence's code."""
 
     def __init__(self, blueprint: Blueprint) -> None:

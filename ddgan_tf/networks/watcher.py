@@ -2,11 +2,10 @@
 
 from functools import reduce
 
-import keras
 import numpy as np
 from keras import layers, ops
 
-from ddgan_tf.networks.blocks import Tensor
+from ddgan_tf.networks.blocks import Network, Tensor
 from ddgan_tf.text.canonical import MOTIONS, SYMBOLS
 
 FRAMES, SIZE = 16, 32
@@ -24,7 +23,7 @@ def thumbnails(clips: np.ndarray) -> np.ndarray:
     )
 
 
-class Watcher(keras.Model):
+class Watcher(Network):
     def __init__(self) -> None:
         super().__init__()
         self.trunk = [

@@ -24,7 +24,8 @@ def normalise_free_text(captions: tf.Tensor) -> tf.Tensor:
 def split_words(captions: tf.Tensor, canonical: bool) -> tf.RaggedTensor:
     """In a canonical caption each digit character is a word."""
     text = tf.strings.regex_replace(captions, r"\d", r"\0 ") if canonical else captions
-    return tf_text.WhitespaceTokenizer().tokenize(text)
+    # WhitespaceTokenizer's op is newer, and not every build of TF-Serving links it.
+    return tf_text.RegexSplitter(" ").split(text)
 
 
 def build_vocabulary(captions: tf.Tensor) -> tuple[str, ...]:

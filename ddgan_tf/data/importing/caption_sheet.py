@@ -118,7 +118,7 @@ def _seconds(cell: str) -> float | None:
         raise ValueError(
             f"the time {cell} could be thousands or a fraction; write it with a point, or no separator"
         )
-    if not re.fullmatch(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)( ?s)?", cell):
+    if not re.fullmatch(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?( ?s)?", cell):
         raise ValueError(f"the time {cell!r} is not seconds or h:mm:ss")
     parts = cell.rstrip(" s").replace(",", ".").split(":")
     return sum(float(part) * 60**power for power, part in enumerate(reversed(parts)))
