@@ -17,7 +17,7 @@ EXAMPLES = (
     "What’s twelve take away five?",
     "9 × 9, answer bouncing up and down",
     "digit 7 going left and right",
-    "a 2 and a 5 both bounce up and down",
+    "a 2 going up and down while a 5 goes right and left",
 )
 
 
