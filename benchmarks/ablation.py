@@ -37,18 +37,12 @@ COLUMNS = {
     "fid": ".3f",
     "fid2vid": ".2f",
 }
-ONE_THREAD = os.environ | dict.fromkeys(
-    ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS"), "1"
-)
+ONE_THREAD = os.environ | dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS"), "1")
 
 
 def ddgan(*argv: str) -> str:
     return subprocess.run(
-        [sys.executable, "-m", "ddgan_tf", *argv],
-        env=ONE_THREAD,
-        check=True,
-        stdout=subprocess.PIPE,
-        text=True,
+        [sys.executable, "-m", "ddgan_tf", *argv], env=ONE_THREAD, check=True, stdout=subprocess.PIPE, text=True
     ).stdout
 
 
@@ -70,11 +64,7 @@ def run(out: Path, name: str, seed: int, minutes: float) -> Path:
 
 def span(values: list[float | None], style: str) -> str:
     known = [value for value in values if value is not None]
-    return (
-        " to ".join(dict.fromkeys(format(value, style) for value in (min(known), max(known))))
-        if known
-        else "-"
-    )
+    return " to ".join(dict.fromkeys(format(value, style) for value in (min(known), max(known)))) if known else "-"
 
 
 def main() -> None:
@@ -90,11 +80,7 @@ def main() -> None:
     jobs = list(itertools.product(range(options.seeds), options.only))
     with ThreadPoolExecutor(options.jobs) as pool:
         folders = dict(
-            zip(
-                jobs,
-                pool.map(lambda job: run(options.out, job[1], job[0], options.minutes), jobs),
-                strict=True,
-            )
+            zip(jobs, pool.map(lambda job: run(options.out, job[1], job[0], options.minutes), jobs), strict=True)
         )
 
     rows = [["Variant", *COLUMNS], ["---"] * (1 + len(COLUMNS))]
@@ -102,13 +88,9 @@ def main() -> None:
     for name, colour in zip(options.only, plt.get_cmap("tab20")(range(20)), strict=False):
         runs = [folders[seed, name] for seed in range(options.seeds)]
         scores = [json.loads((folder / "scores.json").read_text(encoding="utf-8")) for folder in runs]
-        rows.append(
-            [name, *(span([score[column] for score in scores], style) for column, style in COLUMNS.items())]
-        )
+        rows.append([name, *(span([score[column] for score in scores], style) for column, style in COLUMNS.items())])
         for seed, folder in enumerate(runs):
-            stats = [
-                json.loads(line) for line in (folder / "stats.jsonl").read_text(encoding="utf-8").splitlines()
-            ]
+            stats = [json.loads(line) for line in (folder / "stats.jsonl").read_text(encoding="utf-8").splitlines()]
             axes.plot(
                 *zip(*((line["minutes"], line["caption_accuracy"]) for line in stats), strict=True),
                 ".-",

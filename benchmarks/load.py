@@ -26,9 +26,7 @@ CLIENTS, CASES = 16, 200
 def measure(name: str, seconds: float) -> dict[str, float]:
     model, rng = ddgan_tf.load(name), np.random.default_rng(0)
     scene = scene_for(model.blueprint.data)
-    captions = [
-        scene.script("test", rng).caption if case % 10 else f"{case} + 1 = 0" for case in range(CASES)
-    ]
+    captions = [scene.script("test", rng).caption if case % 10 else f"{case} + 1 = 0" for case in range(CASES)]
     expected = [row for batch in model.batches(captions, range(CASES)) for row in zip(*batch, strict=True)]
 
     with tempfile.TemporaryDirectory() as base:
@@ -73,8 +71,4 @@ def measure(name: str, seconds: float) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    print(
-        json.dumps(
-            measure(sys.argv[1] if sys.argv[1:] else "tbmg", float(sys.argv[2]) if sys.argv[2:] else 60)
-        )
-    )
+    print(json.dumps(measure(sys.argv[1] if sys.argv[1:] else "tbmg", float(sys.argv[2]) if sys.argv[2:] else 60)))

@@ -12,9 +12,7 @@ SCENES = ("sbmg", "tbmg", "many", "math")
 MAX_SEED = 2**63 - 1
 
 
-def setting(
-    default: T, description: str, choices: tuple[T, ...] = (), low: float = 0, high: float = math.inf
-) -> T:
+def setting(default: T, description: str, choices: tuple[T, ...] = (), low: float = 0, high: float = math.inf) -> T:
     """A field whose value is one of `choices`, or whose numbers lie from `low` to `high`."""
     return field(default=default, metadata={"help": description, "choices": choices, "range": (low, high)})
 
@@ -35,9 +33,7 @@ class Settings:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         """Settings that an older file lacks take their defaults."""
-        return cls(
-            **{name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()}
-        )
+        return cls(**{name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()})
 
 
 @dataclass(frozen=True)
@@ -46,9 +42,7 @@ class SceneSettings(Settings):
 
     clips: int = setting(12000, "clips in the data set, of which a tenth are for validation and test", low=3)
     mnist: str = setting("sample", "digits: `sample` (5,000, built in), `download`, or a folder of IDX files")
-    holdout: bool = setting(
-        False, "keep one motion of each digit out of training (sums always hold some out)"
-    )
+    holdout: bool = setting(False, "keep one motion of each digit out of training (sums always hold some out)")
     size: int = setting(0, "frame height and width; 0 for the data set's usual size", choices=(0, 64, 128))
     frames: int = setting(0, "frames in a clip, 8 or more; 0 for the data set's usual count", high=256)
 
@@ -68,14 +62,10 @@ class GeneratorSettings(Settings):
     condition_width: int = setting(16, "width of the conditioning augmentation's sample; 0 for none")
     noise_width: int = setting(64, "noise values for a clip (deconv) or for a glyph (layered)", low=1)
     code_width: int = setting(128, "width of the dense layer that joins text and noise", low=1)
-    widths: tuple[int, ...] = setting(
-        (32, 48, 32, 16), "channels into each stage; a stage doubles the size", low=1
-    )
+    widths: tuple[int, ...] = setting((32, 48, 32, 16), "channels into each stage; a stage doubles the size", low=1)
     activation: str = setting("relu", "the generator's activation", ("relu", "leaky_relu", "elu", "silu"))
     memory_stages: int = setting(1, "deconv: how many stages, from the first, have a ConvLSTM")
-    stage_style: str = setting(
-        "light", "deconv: `paper` has two deconvolutions and ends in tanh", ("light", "paper")
-    )
+    stage_style: str = setting("light", "deconv: `paper` has two deconvolutions and ends in tanh", ("light", "paper"))
     sketch_size: int = setting(0, "deconv: train on most frames at only this size, which must be --clip_size")
     drawn_words: tuple[str, ...] = setting(tuple("0123456789+-×÷="), "layered: the words that get a layer")
     motion_width: int = setting(64, "layered: channels of the ConvLSTM that moves a layer", low=1)
@@ -90,19 +80,13 @@ class GeneratorSettings(Settings):
 class CriticSettings(Settings):
     """The critics' architecture, and what they are shown."""
 
-    critic_style: str = setting(
-        "light", "`paper` is VGG-like, with batch norm and max pooling", ("light", "paper")
-    )
+    critic_style: str = setting("light", "`paper` is VGG-like, with batch norm and max pooling", ("light", "paper"))
     clip_widths: tuple[int, ...] = setting((16, 32, 48), "channels of the clip critic's stages", low=1)
     clip_size: int = setting(16, "the clip critic sees frames shrunk to this size; 0 for full size")
     frame_widths: tuple[int, ...] = setting((16, 32, 64, 64), "channels of the frame critic's stages", low=1)
     critic_frames: int = setting(2, "frames (or glyphs, with --use_tracks) of each clip for the frame critic")
-    use_tracks: bool = setting(
-        False, "also learn from the data set's glyph tracks, which only a made set has"
-    )
-    guide_weight: float = setting(
-        0.3, "deconv with --use_tracks: weight of reproducing a described real clip"
-    )
+    use_tracks: bool = setting(False, "also learn from the data set's glyph tracks, which only a made set has")
+    guide_weight: float = setting(0.3, "deconv with --use_tracks: weight of reproducing a described real clip")
 
 
 @dataclass(frozen=True)

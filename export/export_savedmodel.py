@@ -4,9 +4,7 @@ import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    sys.path.insert(
-        0, str(Path(__file__).resolve().parents[1])
-    )  # It also runs in a checkout that is not installed.
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # It also runs in a checkout that is not installed.
     from ddgan_tf.cli.main import main
 
     main(["export", *sys.argv[1:]])

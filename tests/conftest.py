@@ -50,14 +50,7 @@ def sbmg_data(tmp_path_factory):
 def tiny_run(tmp_path_factory, sbmg_data):
     """The flags of a finished run of the paper's generator, and its folder. Copy the folder before changing it."""
     folder = tmp_path_factory.mktemp("tiny") / "run"
-    flags = [
-        "train",
-        "--preset=sbmg",
-        f"--data_dir={sbmg_data}",
-        *TINY,
-        "--steps=40",
-        "--checkpoint_every=10",
-    ]
+    flags = ["train", "--preset=sbmg", f"--data_dir={sbmg_data}", *TINY, "--steps=40", "--checkpoint_every=10"]
     flags += ["--validation_clips=10"]
     assert main.run([*flags, f"--run_dir={folder}"]) == 0
     return flags, folder
@@ -109,7 +102,8 @@ def browser():
         pytest.skip("chromium and chromedriver are not on PATH")
     options = webdriver.ChromeOptions()
     options.binary_location = chromium
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+    flags = "headless disable-gpu disable-quic no-first-run "
+    flags += "disable-background-networking disable-component-update disable-sync"
     for flag in flags.split() + ["no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(f"--{flag}")
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:

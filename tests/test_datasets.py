@@ -25,10 +25,7 @@ def made(folder, kind, seed=0, **settings):
 
 def test_captions_agree_with_pixels(sbmg_data):
     dataset, digits = Dataset.open(sbmg_data), load_digits("sample")
-    labels = {
-        split: {image.tobytes(): label for image, label in zip(*digits[split], strict=True)}
-        for split in SPLITS
-    }
+    labels = {split: {image.tobytes(): label for image, label in zip(*digits[split], strict=True)} for split in SPLITS}
     motions = set()
     for row, position in zip(dataset.rows, dataset.tracks.position, strict=True):
         (meant,) = parse_canonical(row.text)
@@ -91,9 +88,7 @@ def test_sums_appear_in_order_and_no_glyphs_touch_or_leave_the_frame():
             question = plain.symbols.index("=") + 1
             assert list(appears[:question]) == list(range(question))
             assert appears[question] > question + 2 and tracks.visible[:count, -1].all()
-            assert (position + np.array([top, left])).min() >= 0 and (
-                position + np.array([bottom, right])
-            ).max() < 128
+            assert (position + np.array([top, left])).min() >= 0 and (position + np.array([bottom, right])).max() < 128
             gaps = np.abs(position[:, None] - position) > (bottom - top + 1, right - left + 1)
             assert (gaps.any(-1) | np.eye(count, dtype=bool)[..., None]).all()
 
@@ -131,14 +126,11 @@ def test_a_half_written_or_newer_set_is_refused(sbmg_data, tmp_path):
 
 
 def test_batches_follow_from_the_step_and_workers_share_them_out(sbmg_data):
-    plan = make_plan(
-        Dataset.open(sbmg_data), GeneratorSettings(), CriticSettings(), TrainingSettings(batch_size=4)
-    )
+    plan = make_plan(Dataset.open(sbmg_data), GeneratorSettings(), CriticSettings(), TrainingSettings(batch_size=4))
 
     def videos(first_step, *worker):
         return [
-            batch["video"].numpy()
-            for batch in plan.batches(first_step, tf.distribute.InputContext(*worker)).take(3)
+            batch["video"].numpy() for batch in plan.batches(first_step, tf.distribute.InputContext(*worker)).take(3)
         ]
 
     whole = videos(0)
@@ -151,9 +143,7 @@ def test_cut_glyphs_show_their_own_digit_wherever_they_are_clear(tmp_path):
     plan = make_plan(
         dataset, GeneratorSettings(generator="layered"), CriticSettings(use_tracks=True), TrainingSettings()
     )
-    batch = {
-        name: part.numpy() for name, part in next(iter(plan.batches(0, tf.distribute.InputContext()))).items()
-    }
+    batch = {name: part.numpy() for name, part in next(iter(plan.batches(0, tf.distribute.InputContext()))).items()}
     pool = load_digits("sample")["train"].pool()
     assert 0.5 < batch["clear"].mean() < 1
     for symbols, layers, glyphs, masks in zip(

@@ -30,9 +30,7 @@ def real_clips(kind, count, **settings):
 def test_the_reader_passes_real_clips_and_fails_frozen_reversed_and_wrong_ones():
     info, clips = real_clips("sbmg", 600)
     assert np.mean(observe(clips, info).right) >= 0.97
-    moving = [
-        (parse_canonical(caption)[0], clip) for caption, clip in clips[:200] if not caption.endswith(STILL)
-    ]
+    moving = [(parse_canonical(caption)[0], clip) for caption, clip in clips[:200] if not caption.endswith(STILL)]
     opposite = {
         motion: next(other for other in DIRECTIONS if not np.add(DIRECTIONS[other], step).any())
         for motion, step in DIRECTIONS.items()
@@ -40,15 +38,13 @@ def test_the_reader_passes_real_clips_and_fails_frozen_reversed_and_wrong_ones()
     spoilt = {
         "frozen": [(str(meant), clip[[0] * 16]) for meant, clip in moving],
         "reversed": [(str(MovingDigit(meant.digit, opposite[meant.motion])), clip) for meant, clip in moving],
-        "wrong digit": [
-            (str(MovingDigit((meant.digit + 1) % 10, meant.motion)), clip) for meant, clip in moving
-        ],
+        "wrong digit": [(str(MovingDigit((meant.digit + 1) % 10, meant.motion)), clip) for meant, clip in moving],
         "no bounce": [(str(meant), clip[[0, 1] + [2] * 14]) for meant, clip in moving],
         "blank": [(str(meant), 0 * clip) for meant, clip in moving],
     }
-    assert {
-        name: np.mean(observe(pairs, info).right) < 0.02 for name, pairs in spoilt.items()
-    } == dict.fromkeys(spoilt, True)
+    assert {name: np.mean(observe(pairs, info).right) < 0.02 for name, pairs in spoilt.items()} == dict.fromkeys(
+        spoilt, True
+    )
 
 
 @pytest.mark.parametrize("size", [128, 64])
@@ -63,9 +59,7 @@ def test_the_reader_reads_real_sums_whole_and_notices_a_missing_glyph(size):
 def test_one_clip_for_each_caption_has_no_variety_or_spread():
     info, clips = real_clips("sbmg", 200)
     only = dict(clips)
-    figures = caption_figures(
-        observe([(caption, only[caption]) for caption, _ in clips], info), observe(clips, info)
-    )
+    figures = caption_figures(observe([(caption, only[caption]) for caption, _ in clips], info), observe(clips, info))
     assert figures["caption_accuracy"] > 0.9 and figures["variety"] < 0.1 and figures["spread"] < 0.3
 
 
@@ -74,9 +68,7 @@ def test_frechet_distance_and_inception_score_have_their_closed_forms():
     white = np.linalg.qr(raw - raw.mean(0))[0] * np.sqrt(499)
     assert frechet_distance(white, white) == pytest.approx(0, abs=1e-9)
     assert frechet_distance(white, white * [1, 2, 4] + [3, 0, 4]) == pytest.approx(25 + 0 + 1 + 9)
-    assert inception_score(np.eye(7)) == pytest.approx(7) and inception_score(
-        np.full((9, 4), 0.25)
-    ) == pytest.approx(1)
+    assert inception_score(np.eye(7)) == pytest.approx(7) and inception_score(np.full((9, 4), 0.25)) == pytest.approx(1)
 
 
 @pytest.fixture(scope="module")
@@ -87,21 +79,12 @@ def figures():
 def test_each_control_moves_the_figure_that_it_should(figures):
     real, frozen, shuffled, wrong, one_glyph = figures["controls"].values()
     assert shuffled["fid2vid"] > 5 * real["fid2vid"] and shuffled["fid"] == pytest.approx(real["fid"])
-    assert (
-        frozen["fid2vid"] > 5 * real["fid2vid"]
-        and max(frozen["motion_accuracy"], shuffled["motion_accuracy"]) < 0.3
-    )
-    assert wrong["caption_accuracy"] < 0.02 and (wrong["fid"], wrong["fid2vid"]) == (
-        real["fid"],
-        real["fid2vid"],
-    )
-    assert (
-        one_glyph["variety"] < 0.1 < 0.9 < real["variety"] and one_glyph["glyph_fid"] > 3 * real["glyph_fid"]
-    )
+    assert frozen["fid2vid"] > 5 * real["fid2vid"] and max(frozen["motion_accuracy"], shuffled["motion_accuracy"]) < 0.3
+    assert wrong["caption_accuracy"] < 0.02 and (wrong["fid"], wrong["fid2vid"]) == (real["fid"], real["fid2vid"])
+    assert one_glyph["variety"] < 0.1 < 0.9 < real["variety"] and one_glyph["glyph_fid"] > 3 * real["glyph_fid"]
     assert real["drift"] < 0.1 and real["inception_score"] > 8
     assert (
-        figures["held_out_accuracy"] > 0.95
-        and figures["nearest_training_glyph"] > 0.8 * real["nearest_training_glyph"]
+        figures["held_out_accuracy"] > 0.95 and figures["nearest_training_glyph"] > 0.8 * real["nearest_training_glyph"]
     )
 
 
@@ -149,11 +132,7 @@ def test_inception_scores_from_a_weights_file(ddgan, sbmg_data, tmp_path):
         "--json",
     ]
     figures = json.loads(ddgan("evaluate", *flags).out)
-    assert (
-        figures["samples"] == 6
-        and figures["fid2vid"] is None
-        and list(figures["networks"]) == ["inception_v3"]
-    )
+    assert figures["samples"] == 6 and figures["fid2vid"] is None and list(figures["networks"]) == ["inception_v3"]
     assert figures["inception_score"] == pytest.approx(1, abs=0.01), "random weights tell no images apart"
 
 

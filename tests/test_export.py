@@ -61,20 +61,14 @@ def test_an_export_keeps_to_the_stock_servers_rules(subject, exported):
     assert not any(part.attr["_XlaMustCompile"].b for part in [*nodes, *functions])
     for name, inputs in {"serving_default": {"caption"}, "seeded": {"caption", "seed"}}.items():
         signature = graph.signature_def[name]
-        assert set(signature.inputs) == inputs and set(signature.outputs) == {
-            "video",
-            "understood",
-            "error",
-            "seed",
-        }
+        assert set(signature.inputs) == inputs and set(signature.outputs) == {"video", "understood", "error", "seed"}
         # Batching needs the batch as dimension 0 of everything.
         for tensor in [*signature.inputs.values(), *signature.outputs.values()]:
             first, *rest = (axis.size for axis in tensor.tensor_shape.dim)
             assert first == -1 and all(size > 0 for size in rest)
     records = tf.data.TFRecordDataset(str(folder / "assets.extra" / "tf_serving_warmup_requests"))
     warmed = {
-        PredictionLog.FromString(record.numpy()).predict_log.request.model_spec.signature_name
-        for record in records
+        PredictionLog.FromString(record.numpy()).predict_log.request.model_spec.signature_name for record in records
     }
     assert warmed == {"serving_default", "seeded"}
 
@@ -93,9 +87,7 @@ def test_the_thin_script_writes_the_next_version_and_keeps_the_old_ones(exported
     assert {entry.name for entry in tmp_path.iterdir()} == {"9", "10"} and (
         tmp_path / "9" / "saved_model.pb"
     ).read_bytes() == before
-    outputs = tf.saved_model.load(str(tmp_path / "10")).signatures["serving_default"](
-        caption=tf.constant(["a 3"])
-    )
+    outputs = tf.saved_model.load(str(tmp_path / "10")).signatures["serving_default"](caption=tf.constant(["a 3"]))
     assert outputs["understood"][0] == "digit 3 is still"
 
 
@@ -103,25 +95,14 @@ def test_the_deployment_configs_parse_and_fit_every_shipped_model(model):
     (served,) = text_format.Parse(
         (ROOT / "export" / "models.config").read_text(), ModelServerConfig()
     ).model_config_list.config
-    assert (
-        served.name == "ddgan" and f":{served.base_path}:ro" in (ROOT / "export" / "compose.yaml").read_text()
-    )
+    assert served.name == "ddgan" and f":{served.base_path}:ro" in (ROOT / "export" / "compose.yaml").read_text()
     # tensorflow-serving-api does not ship the BatchingParameters message, whose fields here are all Int64Values.
     lines = [
-        line
-        for line in (ROOT / "export" / "batching.config").read_text().splitlines()
-        if not line.startswith("#")
+        line for line in (ROOT / "export" / "batching.config").read_text().splitlines() if not line.startswith("#")
     ]
     batching = {
         name: text_format.Parse(body, Int64Value()).value
         for name, body in (re.fullmatch(r"(\w+) \{(.*)\}", line).groups() for line in lines)
     }
-    assert set(batching) == {
-        "max_batch_size",
-        "batch_timeout_micros",
-        "max_enqueued_batches",
-        "num_batch_threads",
-    }
-    assert all(
-        batching["max_batch_size"] <= request_limit(model(name).clip_shape) for name in shipped_models()
-    )
+    assert set(batching) == {"max_batch_size", "batch_timeout_micros", "max_enqueued_batches", "num_batch_threads"}
+    assert all(batching["max_batch_size"] <= request_limit(model(name).clip_shape) for name in shipped_models())

@@ -32,10 +32,7 @@ def test_a_clip_depends_only_on_its_caption_and_seed(model, name):
     assert batch.dtype == np.uint8 and batch.shape == (20, *model(name).clip_shape)
     for index in 0, 1, 19:
         assert (
-            grey_levels_apart(
-                model(name).generate([CAPTIONS[name][index % 2]], seed=5 + index)[0], batch[index]
-            )
-            <= 1
+            grey_levels_apart(model(name).generate([CAPTIONS[name][index % 2]], seed=5 + index)[0], batch[index]) <= 1
         )
     assert grey_levels_apart(batch[0], batch[2]) > 200
 
@@ -46,9 +43,7 @@ def test_a_shipped_model_is_small_and_was_trained_by_its_config(name):
     stored = read_description(find_model(name))
     settings = stored["blueprint"]["settings"] | stored["notes"]["critics"] | stored["notes"]["training"]
     flags = dict(
-        re.findall(
-            r"^--(\w+)=(.*)$", (ROOT / "configs" / f"{name}.cfg").read_text(encoding="utf-8"), re.MULTILINE
-        )
+        re.findall(r"^--(\w+)=(.*)$", (ROOT / "configs" / f"{name}.cfg").read_text(encoding="utf-8"), re.MULTILINE)
     )
     shared = flags.keys() & settings.keys()
     assert len(shared) > 5
@@ -63,9 +58,7 @@ def test_a_refused_caption_raises_and_leaves_other_rows_alone(model):
     assert refusal.value.index == 1
     video, understood, error = model("math").draw(["digit 3", "3+4", "\udcff"], [0, 1, 2])
     assert (
-        understood == ["", "3 + 4 = 7", ""]
-        and error[0] == "wrong-model: this model draws sums"
-        and "UTF-8" in error[2]
+        understood == ["", "3 + 4 = 7", ""] and error[0] == "wrong-model: this model draws sums" and "UTF-8" in error[2]
     )
     assert video.any((1, 2, 3, 4)).tolist() == [False, True, False]
     assert model("math").generate([]).shape == (0, 32, 128, 128, 1)
@@ -101,9 +94,7 @@ def test_a_still_gif_keeps_its_length_and_is_large_enough_to_see(ddgan, tmp_path
 def test_mp4_strip_and_dark_on_white(ddgan, tmp_path, model):
     for name in "a.mp4", "a.png":
         assert (
-            ddgan(
-                "generate", "3+4", f"--out={tmp_path / name}", "--size=255", "--dark_on_white", "--fps=12"
-            ).status
+            ddgan("generate", "3+4", f"--out={tmp_path / name}", "--size=255", "--dark_on_white", "--fps=12").status
             == 0
         )
     meta, *frames = imageio_ffmpeg.read_frames(tmp_path / "a.mp4")
@@ -116,23 +107,16 @@ def test_mp4_strip_and_dark_on_white(ddgan, tmp_path, model):
 
 
 def test_a_list_gives_each_line_its_seed_and_its_own_model(ddgan, tmp_path, model):
-    (tmp_path / "list.txt").write_text(
-        '3+4\r\n\r\n"digit 2, moving up and down",\r\n1 and 2\r\n', encoding="utf-16"
-    )
+    (tmp_path / "list.txt").write_text('3+4\r\n\r\n"digit 2, moving up and down",\r\n1 and 2\r\n', encoding="utf-16")
     outcome = ddgan(
-        "generate",
-        f"--captions_file={tmp_path / 'list.txt'}",
-        f"--out={tmp_path / 'out'}",
-        "--seed=7",
-        "--size=0",
+        "generate", f"--captions_file={tmp_path / 'list.txt'}", f"--out={tmp_path / 'out'}", "--seed=7", "--size=0"
     )
     assert outcome.out.splitlines()[:2] == ["3 + 4 = 7", "digit 2 is moving up then down"]
     first, second, _ = sorted((tmp_path / "out").iterdir())
     assert (first.name, second.name) == ("0000-3-plus-4-is-7.gif", "0002-digit-2-is-moving-up-then-down.gif")
     assert np.array_equal(gif_frames(second), model("sbmg_layered").generate("2 up and down", 9)[0, ..., 0])
     assert (
-        "one model"
-        in ddgan("generate", f"--captions_file={tmp_path / 'list.txt'}", f"--out={tmp_path / 'a.npz'}").err
+        "one model" in ddgan("generate", f"--captions_file={tmp_path / 'list.txt'}", f"--out={tmp_path / 'a.npz'}").err
     )
 
 
@@ -140,10 +124,7 @@ def test_npz_holds_the_models_own_pixels(ddgan, tmp_path, model):
     (tmp_path / "list.txt").write_text("3+4\nsix times two\n", encoding="utf-8-sig")
     assert (
         ddgan(
-            "generate",
-            f"--captions_file={tmp_path / 'list.txt'}",
-            f"--out={tmp_path / 'a.npz'}",
-            "--dark_on_white",
+            "generate", f"--captions_file={tmp_path / 'list.txt'}", f"--out={tmp_path / 'a.npz'}", "--dark_on_white"
         ).status
         == 0
     )
@@ -155,9 +136,7 @@ def test_npz_holds_the_models_own_pixels(ddgan, tmp_path, model):
 def test_a_bad_line_is_named_and_nothing_is_written(ddgan, tmp_path):
     (tmp_path / "list.txt").write_text("3+4\n2+2=5\n")
     outcome = ddgan("generate", f"--captions_file={tmp_path / 'list.txt'}", f"--out={tmp_path / 'out'}")
-    assert (
-        outcome.status == 2 and "line 2: wrong-answer" in outcome.err and len(list(tmp_path.iterdir())) == 1
-    )
+    assert outcome.status == 2 and "line 2: wrong-answer" in outcome.err and len(list(tmp_path.iterdir())) == 1
     outcome = ddgan("explain", f"--captions_file={tmp_path / 'list.txt'}")
     assert (outcome.status, outcome.out) == (2, "3 + 4 = 7\nrefused: wrong-answer: 2 + 2 is 4, not 5\n")
 
@@ -240,15 +219,9 @@ def test_a_sum_that_is_badly_laid_out_is_caught(model, flaw):
         "outside": {"start": motion.start + 40},
     }
     motion = motion._replace(**changes.get(flaw, {}))
-    assert legibility.is_laid_out(sampler.generator.words(tokens), motion, sampler.blueprint.data)[0] == (
-        flaw is None
-    )
+    assert legibility.is_laid_out(sampler.generator.words(tokens), motion, sampler.blueprint.data)[0] == (flaw is None)
 
 
 def test_every_sum_in_range_is_drawn(model):
-    captions = [
-        str(replace(equation, motion=MOTIONS[index % 5])) for index, equation in enumerate(all_sums())
-    ]
-    assert not any(
-        error for batch in model("math").batches(captions, range(len(captions))) for error in batch.error
-    )
+    captions = [str(replace(equation, motion=MOTIONS[index % 5])) for index, equation in enumerate(all_sums())]
+    assert not any(error for batch in model("math").batches(captions, range(len(captions))) for error in batch.error)

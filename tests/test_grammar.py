@@ -12,37 +12,18 @@ from ddgan_tf.text.grammar import LEXICON, understand
 with (Path(__file__).parent / "captions.tsv").open(encoding="utf-8", newline="") as table:
     ROWS = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
 
-SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()
-)
+SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()
 SMALL += "sixteen seventeen eighteen nineteen".split()
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 OPERATOR_WORDINGS = {
     "+": ["{} + {}", "{} plus {}", "add {} and {}", "the sum of {} and {}", "{} add {}"],
-    "-": [
-        "{} - {}",
-        "{} − {}",
-        "{} minus {}",
-        "{} take away {}",
-        "subtract {1} from {0}",
-        "{1} less than {0}",
-    ],
+    "-": ["{} - {}", "{} − {}", "{} minus {}", "{} take away {}", "subtract {1} from {0}", "{1} less than {0}"],
     "×": ["{} × {}", "{} x {}", "{} * {}", "{} times {}", "{} multiplied by {}", "multiply {} by {}"],
     "÷": ["{} ÷ {}", "{} / {}", "{} divided by {}", "{} shared between {}", "divide {} by {}"],
 }
 MOTION_WORDINGS = {
-    "up then down": [
-        "is moving up then down",
-        "goes up and down",
-        "bouncing up-and-down",
-        "moving from down to up",
-    ],
-    "down then up": [
-        "going down than up",
-        "down/up",
-        "moves from top to bottom",
-        "is moving from up to down",
-    ],
+    "up then down": ["is moving up then down", "goes up and down", "bouncing up-and-down", "moving from down to up"],
+    "down then up": ["going down than up", "down/up", "moves from top to bottom", "is moving from up to down"],
     "left then right": ["sliding from right to left", "moves left & right", "moving to the left and back"],
     "right then left": ["going right and then left", "moving left to right", "bounces right, then left"],
     "still": ["is still", "is not moving", "doesn't move", "stays still"],
@@ -64,9 +45,7 @@ def in_words(number):
     if number < 20:
         return SMALL[number]
     return (
-        "one hundred"
-        if number == 100
-        else TENS[number // 10 - 2] + (f"-{SMALL[number % 10]}" if number % 10 else "")
+        "one hundred" if number == 100 else TENS[number // 10 - 2] + (f"-{SMALL[number % 10]}" if number % 10 else "")
     )
 
 
@@ -74,9 +53,7 @@ def in_words(number):
 def test_captions_as_people_type_them(row):
     ((canonical, error),) = read([row["caption"]])
     if row["meaning"].startswith("refuse: "):
-        kind = (
-            row["meaning"].split(": ")[1].replace("unknown symbol ²; never read it as 32", "unknown-symbol")
-        )
+        kind = row["meaning"].split(": ")[1].replace("unknown symbol ²; never read it as 32", "unknown-symbol")
         assert (canonical, error.split(":")[0]) == ("", kind)
     else:
         assert canonical == row["meaning"] or (row["required"] == "no" and error and not canonical)
@@ -177,9 +154,7 @@ def test_every_sum_in_every_wording():
 def test_exactly_the_true_sums_in_range_are_accepted():
     in_range = {(s.left, s.operator, s.right): s for s in all_sums()}
     questions = [(a, op, b) for a in range(102) for op in "+-×÷" for b in range(23)]
-    for question, (canonical, _) in zip(
-        questions, read([f"{a}{op}{b}" for a, op, b in questions]), strict=True
-    ):
+    for question, (canonical, _) in zip(questions, read([f"{a}{op}{b}" for a, op, b in questions]), strict=True):
         assert canonical == str(in_range.get(question, ""))
     off_by_one = read([f"{s.left} {s.operator} {s.right} = {s.answer + 1}" for s in all_sums()])
     assert all(error.startswith("wrong-answer") for _, error in off_by_one)
@@ -200,9 +175,7 @@ def test_lists_of_digits_in_random_wordings():
             + rng.choice(MOTION_WORDINGS[digit.motion])
             for digit in digits
         ]
-        pairs.append(
-            (rng.choice([" and ", " while ", ", ", ". ", "; "]).join(clauses), digits_caption(digits))
-        )
+        pairs.append((rng.choice([" and ", " while ", ", ", ". ", "; "]).join(clauses), digits_caption(digits)))
     assert_read_as(pairs + [(meant, meant) for _, meant in pairs])
 
 
@@ -211,8 +184,7 @@ def test_random_text_never_crashes_and_is_never_misread():
     pieces = [*LEXICON, *map(str, range(13)), *"+-×÷=?,./"] + [*"0123456789+-×÷=", "up and down", "and"] * 12
     texts = [" ".join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(20000)]
     texts += [
-        "".join(chr(rng.choice([rng.randrange(128), rng.randrange(0x3000)])) for _ in range(5))
-        for _ in range(3000)
+        "".join(chr(rng.choice([rng.randrange(128), rng.randrange(0x3000)])) for _ in range(5)) for _ in range(3000)
     ]
     in_range, accepted = {s.symbols for s in all_sums()}, 0
     for text, (canonical, error) in zip(texts, read(texts), strict=True):
@@ -220,16 +192,10 @@ def test_random_text_never_crashes_and_is_never_misread():
         if canonical:
             accepted += 1
             meaning = parse_canonical(canonical)
-            assert (
-                meaning.symbols in in_range
-                if isinstance(meaning, Sum)
-                else digits_caption(meaning) == canonical
-            )
+            assert meaning.symbols in in_range if isinstance(meaning, Sum) else digits_caption(meaning) == canonical
             # No typed numeral or motion goes missing. "2 3 s" is a count of threes.
             if not re.search(r"s\b|hundred|ty ", text):
-                assert {str(int(n)) for n in re.findall("[0-9]+", text)} <= set(
-                    re.findall(r"\d+", canonical)
-                ), text
+                assert {str(int(n)) for n in re.findall("[0-9]+", text)} <= set(re.findall(r"\d+", canonical)), text
             assert ("up and down" in text) <= ("up then down" in canonical), text
     assert accepted > 500
     assert all(error for _, error in read([b"\x80" + rng.randbytes(20) for _ in range(500)]))

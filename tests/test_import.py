@@ -57,9 +57,7 @@ def imported(ddgan, tmp_path):
         outcome = ddgan("dataset", "import", what, f"--out={tmp_path / 'set'}", *flags)
         assert outcome.status == 0, outcome.err
         dataset = Dataset.open(tmp_path / "set")
-        return {
-            row.text: gif_frames(dataset.folder / row.file_name, "RGB") for row in dataset.rows
-        }, outcome.out
+        return {row.text: gif_frames(dataset.folder / row.file_name, "RGB") for row in dataset.rows}, outcome.out
 
     return source, run
 
@@ -129,12 +127,7 @@ def test_each_bad_file_is_named_once_and_no_row_reaches_outside(imported, tmp_pa
     write_video(tmp_path / "private.mp4", sliding_square(60), "-movflags", "+faststart")
     (source / "cut.mp4").write_bytes((tmp_path / "private.mp4").read_bytes()[:-600])
     (source / "list.mp4").write_text("ffconcat version 1.0\nfile good.gif\n")
-    reasons = {
-        "cut.gif": "damaged",
-        "cut.mp4": "damaged",
-        "list.mp4": "not a video",
-        "gone.gif": "no such file",
-    }
+    reasons = {"cut.gif": "damaged", "cut.mp4": "damaged", "list.mp4": "not a video", "gone.gif": "no such file"}
     reasons |= dict.fromkeys(["link.gif", "../private.gif", str(tmp_path / "private.mp4")], "outside")
     rows = [{"file_name": name, "text": "=SUM(1)"} for name in ["good.gif", *reasons, "cut.gif"]]
     (source / "metadata.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -197,10 +190,7 @@ def test_the_public_pillow_gifs_decode_to_their_reference_frames(public_data):
     references = sorted(folder.glob("*.png"))
     assert references
     for png in references:
-        gif = max(
-            (gif for gif in folder.glob("*.gif") if png.stem.startswith(gif.stem)),
-            key=lambda gif: len(gif.stem),
-        )
+        gif = max((gif for gif in folder.glob("*.gif") if png.stem.startswith(gif.stem)), key=lambda gif: len(gif.stem))
         wanted = np.asarray(Image.open(png).convert("RGBA"))
         frames = [np.asarray(frame) for frame in read_animation(gif, 16)]
         assert any(
@@ -220,8 +210,7 @@ def test_sync_draw_captions_name_the_motion_in_the_pixels(imported, is_swapped):
         for digit, motion in enumerate(["left and right", "up and down"][:: -1 if is_swapped else 1])
     ]
     ids = [
-        [int(word) if word.isdigit() else 10 + WORDS[1].index(word) for word in caption.split()]
-        for caption in captions
+        [int(word) if word.isdigit() else 10 + WORDS[1].index(word) for word in caption.split()] for caption in captions
     ]
     with h5py.File(source / "set.h5", "w") as file:
         for split in "train", "val":
@@ -236,22 +225,15 @@ def test_sync_draw_captions_name_the_motion_in_the_pixels(imported, is_swapped):
 def test_random_sheets_read_alike_however_they_are_saved(tmp_path):
     rng, path = random.Random(0), tmp_path / "metadata.csv"
     for _ in range(300):
-        rows = [
-            (f"é {index}.gif", "x" + "".join(rng.choices('ab ,;"\t×\n', k=8)) + "x") for index in range(3)
-        ]
+        rows = [(f"é {index}.gif", "x" + "".join(rng.choices('ab ,;"\t×\n', k=8)) + "x") for index in range(3)]
         separator, text = rng.choice(",;\t"), io.StringIO()
         header = rng.choice([("file_name", "text"), ("File Name", "Caption"), ("video", "prompt")])
         table = [
-            [row[column] for column in order]
-            for order in [rng.choice([(0, 1), (1, 0)])]
-            for row in [header, *rows]
+            [row[column] for column in order] for order in [rng.choice([(0, 1), (1, 0)])] for row in [header, *rows]
         ]
         title, padding = rng.choice([[], [["My clips"], []]]), [""] * rng.randrange(3)
         csv.writer(
-            text,
-            delimiter=separator,
-            quoting=rng.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
-            lineterminator="\n",
+            text, delimiter=separator, quoting=rng.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]), lineterminator="\n"
         ).writerows([*title, *(row + padding for row in table), ["", ""]])
         path.write_text(
             text.getvalue(),

@@ -21,11 +21,7 @@ RNG = np.random.default_rng(0)
 
 def blueprint(frames=8, size=64, channels=1, **settings):
     return Blueprint(
-        GeneratorSettings(**settings),
-        DatasetInfo("tbmg", frames, size, channels),
-        CANONICAL_VOCABULARY,
-        15,
-        2,
+        GeneratorSettings(**settings), DatasetInfo("tbmg", frames, size, channels), CANONICAL_VOCABULARY, 15, 2
     )
 
 
@@ -55,9 +51,7 @@ def test_our_lstm_computes_what_keras_does():
     order = np.r_[0:8, 12:16, 8:12]  # Keras puts the candidate before the output gate.
     for direction, layer in enumerate([theirs.forward_layer, theirs.backward_layer]):
         kernel = ours.from_input.kernel.numpy()[:, 16 * direction :][:, order]
-        layer.set_weights(
-            [kernel, ours.from_state.numpy()[direction][:, order], np.repeat([0.0, 1, 0, 0], 4)]
-        )
+        layer.set_weights([kernel, ours.from_state.numpy()[direction][:, order], np.repeat([0.0, 1, 0, 0], 4)])
     np.testing.assert_allclose(result, theirs(words), atol=1e-5)
 
 
@@ -110,10 +104,7 @@ def test_a_layers_motion_does_not_depend_on_its_digit(model):
 
 
 def test_stamping_placing_and_shrinking_agree():
-    glyphs, corners = (
-        RNG.integers(0, 256, (2, 3, 28, 28, 1), np.uint8),
-        RNG.integers(-30, 70, (2, 3, 4, 2), np.int32),
-    )
+    glyphs, corners = (RNG.integers(0, 256, (2, 3, 28, 28, 1), np.uint8), RNG.integers(-30, 70, (2, 3, 4, 2), np.int32))
     placed = place(glyphs.astype(np.float32), corners.astype(np.float32), 64, 64)
     np.testing.assert_array_equal(stamp(glyphs, corners, np.ones((2, 3, 4), bool), 64), placed)
     assert not stamp(glyphs, corners, np.zeros((2, 3, 4), bool), 64).numpy().any()
@@ -146,9 +137,7 @@ def test_free_captions_are_normalised_and_unknown_words_are_named():
         "grün ball",
         "= ball",
     ]
-    ids, errors = encode(
-        tf.constant(["red ball", "red cube", "", "red red red"]), ("", "ball", "red"), 2, False
-    )
+    ids, errors = encode(tf.constant(["red ball", "red cube", "", "red red red"]), ("", "ball", "red"), 2, False)
     assert ids[0].numpy().tolist() == [2, 1]
     assert [error.split(b":")[0] for error in errors.numpy()] == [b"", b"unknown-word", b"empty", b"too-long"]
     assert b'"cube"' in errors[1].numpy()

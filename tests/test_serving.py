@@ -94,10 +94,7 @@ def test_python_the_command_line_and_grpc_give_one_clip(ddgan, math_server, mode
     local = model("math").generate(captions, 3)
     assert grey_levels_apart(Client(math_server).generate(captions, 3), local) <= 1
     assert (
-        ddgan(
-            "generate", captions[5], "--seed=8", f"--server={math_server}", f"--out={tmp_path / 'a.npz'}"
-        ).status
-        == 0
+        ddgan("generate", captions[5], "--seed=8", f"--server={math_server}", f"--out={tmp_path / 'a.npz'}").status == 0
     )
     assert grey_levels_apart(np.load(tmp_path / "a.npz")["video"][0], local[5]) <= 1
 
@@ -110,10 +107,7 @@ def test_client_failures_are_plain(ddgan, math_server, tmp_path):
         silent.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{silent.getsockname()[1]}"
         assert "No server answers" in ddgan(*flags, "3+4", f"--server={address}").err
-    with (
-        socket.create_server(("127.0.0.1", 0)) as silent,
-        pytest.raises(ServerError, match="did not answer within"),
-    ):
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(ServerError, match="did not answer within"):
         Client(f"127.0.0.1:{silent.getsockname()[1]}", timeout=0.3)
 
 

@@ -55,10 +55,7 @@ def kill_at_random(argv, has_begun, within, rng):
 
 
 def test_kills_while_training_and_saving_change_nothing(ddgan, tiny_run, tmp_path):
-    flags, rng = (
-        [*tiny_run[0], "--steps=300", "--checkpoint_every=2", "--validation_clips=0"],
-        random.Random(0),
-    )
+    flags, rng = ([*tiny_run[0], "--steps=300", "--checkpoint_every=2", "--validation_clips=0"], random.Random(0))
     folder = RunFolder(tmp_path / "killed")
     for kill in range(KILLS):
         before, leftovers = folder.checkpoints(), set(folder.path.rglob(".partial*"))
@@ -129,26 +126,15 @@ def test_writes_that_run_out_of_room_fail_plainly_and_lose_nothing(tiny_run, man
             big,
             result.stderr,
         )
-    assert same_arrays(run / "latest.npz", tiny_run[1] / "latest.npz") and not list(
-        (tmp_path / "out").iterdir()
-    )
+    assert same_arrays(run / "latest.npz", tiny_run[1] / "latest.npz") and not list((tmp_path / "out").iterdir())
     assert RunFolder(run).checkpoints()[0].name == "step-000000040.npz"
 
 
 def test_two_workers_agree_and_resume_after_one_is_killed(tiny_run, tmp_path):
     def start(stack, folder):
-        with (
-            socket.create_server(("127.0.0.1", 0)) as first,
-            socket.create_server(("127.0.0.1", 0)) as second,
-        ):
+        with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
             cluster = {"worker": [f"127.0.0.1:{listener.getsockname()[1]}" for listener in (first, second)]}
-        argv = [
-            sys.executable,
-            ROOT / "tests" / "worker.py",
-            *tiny_run[0],
-            f"--run_dir={folder}",
-            "--steps=120",
-        ]
+        argv = [sys.executable, ROOT / "tests" / "worker.py", *tiny_run[0], f"--run_dir={folder}", "--steps=120"]
         workers = []
         for index in 0, 1:
             config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
@@ -189,9 +175,7 @@ def test_clips_past_the_limits_are_refused_under_a_cap_on_memory(tmp_path):
     gif = encode_gif(np.zeros((1, 1, 1, 1), np.uint8))
     frame = gif[gif.index(b"!\xf9") : -1]
     (tmp_path / "vast.gif").write_bytes(gif[:6] + struct.pack("<HH", 12000, 12000) + gif[10:])
-    (tmp_path / "long.gif").write_bytes(
-        gif[:6] + struct.pack("<HH", 4096, 4096) + gif[10:-1] + frame * 100_000 + b";"
-    )
+    (tmp_path / "long.gif").write_bytes(gif[:6] + struct.pack("<HH", 4096, 4096) + gif[10:-1] + frame * 100_000 + b";")
     subprocess.run(
         [
             get_ffmpeg_exe(),
@@ -221,9 +205,7 @@ def test_clips_past_the_limits_are_refused_under_a_cap_on_memory(tmp_path):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29)),
         timeout=60,
     )
-    assert result.stdout.count("larger than 4096×4096") == 2 and "more than 20000 frames" in result.stdout, (
-        result
-    )
+    assert result.stdout.count("larger than 4096×4096") == 2 and "more than 20000 frames" in result.stdout, result
 
 
 def test_a_data_set_larger_than_the_memory_allowed_trains_with_flat_memory(ddgan, tmp_path):
@@ -240,9 +222,7 @@ def test_a_data_set_larger_than_the_memory_allowed_trains_with_flat_memory(ddgan
     ]
     memory = {}
     with running(
-        *flags,
-        "--checkpoint_every=250",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2),
+        *flags, "--checkpoint_every=250", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2)
     ) as process:
         for step in 500, 1250:
             wait_for((tmp_path / "run" / "checkpoints" / f"step-{step:09d}.npz").exists, process)
@@ -264,10 +244,7 @@ def test_the_tutorial_learns_shapes_and_serves_them(ddgan, tmp_path):
     shapes["make"](tmp_path / "clips")
     assert ddgan("dataset", "import", tmp_path / "clips", f"--out={tmp_path / 'set'}").status == 0
     assert (
-        ddgan(
-            "train", "--preset=custom", f"--data_dir={tmp_path / 'set'}", f"--run_dir={tmp_path / 'run'}"
-        ).status
-        == 0
+        ddgan("train", "--preset=custom", f"--data_dir={tmp_path / 'set'}", f"--run_dir={tmp_path / 'run'}").status == 0
     )
     assert shapes["check"](tmp_path / "run") >= 0.9
     assert ddgan("export", f"--model={tmp_path / 'run'}", f"--export_dir={tmp_path / 'served'}").status == 0

@@ -36,7 +36,8 @@ def test_a_run_folder_explains_itself(tiny_run):
     assert len(RunFolder(folder).checkpoints()) == 2 and len(list((folder / "samples").iterdir())) == 4
     assert not (folder / "best.npz").exists(), "a model without variety cannot be the best"
     events = EventAccumulator(str(folder / "tensorboard")).Reload()
-    wanted = "loss/generator loss/critic accuracy/clip_critic accuracy/generator_on_clip speed/clips_per_second validation/caption_accuracy"
+    wanted = "loss/generator loss/critic accuracy/clip_critic accuracy/generator_on_clip "
+    wanted += "speed/clips_per_second validation/caption_accuracy"
     assert set(wanted.split()) <= set(events.PluginTagToContent("scalars"))
     assert list(events.PluginTagToContent("images")) == ["samples"]
     assert len(gif_frames(events.Tensors("samples")[-1].tensor_proto.string_val[2])) == 16
@@ -99,9 +100,7 @@ def test_a_full_disk_loses_nothing(ddgan, tiny_run, run_copy, monkeypatch):
     monkeypatch.setattr(np, "savez", fill_disk)
     outcome = ddgan(*flags, "--steps=50")
     assert outcome.status == 2 and "No space left" in outcome.err
-    assert same_arrays(folder / "latest.npz", tiny_run[1] / "latest.npz") and not list(
-        folder.rglob(".partial*")
-    )
+    assert same_arrays(folder / "latest.npz", tiny_run[1] / "latest.npz") and not list(folder.rglob(".partial*"))
 
 
 def test_a_damaged_clip_is_named(ddgan, own_run, tmp_path):
@@ -112,9 +111,7 @@ def test_a_damaged_clip_is_named(ddgan, own_run, tmp_path):
 
 
 def test_tracks_are_refused_by_name_on_a_set_without_them(ddgan, own_run, tmp_path):
-    outcome = ddgan(
-        "train", "--preset=custom", f"--data_dir={own_run[0]}", f"--run_dir={tmp_path}", "--use_tracks"
-    )
+    outcome = ddgan("train", "--preset=custom", f"--data_dir={own_run[0]}", f"--run_dir={tmp_path}", "--use_tracks")
     assert outcome.status == 2 and "--use_tracks needs glyph tracks" in outcome.err
 
 
@@ -134,7 +131,7 @@ def test_a_stop_signal_saves_first(run_copy, number):
     "flags",
     [
         "--preset=sbmg --loss=wasserstein --penalty_weight=1 --precision=mixed_bfloat16",
-        "--preset=sbmg_layered --nouse_tracks --widths=8,8",
+        "--preset=sbmg --generator=layered --nouse_tracks",
         "--preset=math --size=64 --frames=8 --widths=8 --precision=mixed_bfloat16",
     ],
 )
@@ -170,8 +167,7 @@ def test_a_run_can_start_from_a_model_and_be_timed_in_minutes(ddgan, tiny_run, t
 
 
 @pytest.mark.parametrize(
-    "name",
-    ["paper_sbmg", *(pytest.param(name, marks=pytest.mark.slow) for name in ("paper_tbmg", "paper_math"))],
+    "name", ["paper_sbmg", *(pytest.param(name, marks=pytest.mark.slow) for name in ("paper_tbmg", "paper_math"))]
 )
 def test_the_papers_own_sizes_train(ddgan, tmp_path, name):
     flags = [
@@ -181,30 +177,19 @@ def test_the_papers_own_sizes_train(ddgan, tmp_path, name):
         "--clips=10",
         "--validation_clips=0",
     ]
-    assert (
-        ddgan("train", *flags, f"--data_dir={tmp_path / 'set'}", f"--run_dir={tmp_path / 'run'}").status == 0
-    )
+    assert ddgan("train", *flags, f"--data_dir={tmp_path / 'set'}", f"--run_dir={tmp_path / 'run'}").status == 0
     assert 0 < stats(tmp_path / "run")[0]["critic/clip"] < 10
 
 
 def test_two_replicas_match_one_on_fixed_inputs_and_draw_different_noise(sbmg_data):
     result = subprocess.run(
-        [sys.executable, ROOT / "tests" / "two_replicas.py", sbmg_data],
-        capture_output=True,
-        text=True,
-        env=ENVIRONMENT,
+        [sys.executable, ROOT / "tests" / "two_replicas.py", sbmg_data], capture_output=True, text=True, env=ENVIRONMENT
     )
     assert result.returncode == 0, result.stderr[-2000:]
 
 
 def test_training_really_learns(ddgan, tmp_path):
-    flags = [
-        "--preset=sbmg_layered",
-        "--clips=4000",
-        "--steps=700",
-        "--match_warmup=700",
-        "--checkpoint_every=350",
-    ]
+    flags = ["--preset=sbmg_layered", "--clips=4000", "--steps=700", "--match_warmup=700", "--checkpoint_every=350"]
     assert (
         ddgan(
             "train",
@@ -220,8 +205,5 @@ def test_training_really_learns(ddgan, tmp_path):
     assert last["caption_accuracy"] > 0.7 and last["variety"] > 0.3 and last["spread"] > 0.8
     assert (tmp_path / "run" / "best.npz").exists()
     assert (
-        ddgan(
-            "generate", "3 up and down", f"--model={tmp_path / 'run'}", f"--out={tmp_path / 'clip.gif'}"
-        ).status
-        == 0
+        ddgan("generate", "3 up and down", f"--model={tmp_path / 'run'}", f"--out={tmp_path / 'clip.gif'}").status == 0
     )

@@ -48,15 +48,9 @@ def test_a_teacher_types_a_sum_and_saves_it(browser, page):
     browser.get(page)
     submit(browser, "caption", "What's five plus three?")
     assert text(browser, "understood") == "5 + 3 = 8"
-    WebDriverWait(browser, 30).until(
-        lambda _: browser.find_element(By.ID, "clip").get_property("naturalWidth") == 384
-    )
+    WebDriverWait(browser, 30).until(lambda _: browser.find_element(By.ID, "clip").get_property("naturalWidth") == 384)
     shown = fetch(browser, "clip", "src")
-    assert (
-        fetch(browser, "gif") == shown
-        and len(gif_frames(shown)) == 32
-        and b"ftyp" in fetch(browser, "mp4")[:12]
-    )
+    assert fetch(browser, "gif") == shown and len(gif_frames(shown)) == 32 and b"ftyp" in fetch(browser, "mp4")[:12]
     click(browser, "#another")
     assert text(browser, "understood") == "5 + 3 = 8" and fetch(browser, "clip", "src") != shown
     assert all(
@@ -67,15 +61,13 @@ def test_a_teacher_types_a_sum_and_saves_it(browser, page):
 
 def test_every_example_draws_and_fits_a_phone(browser, page):
     browser.execute_cdp_cmd(
-        "Emulation.setDeviceMetricsOverride",
-        {"width": 340, "height": 900, "deviceScaleFactor": 1, "mobile": False},
+        "Emulation.setDeviceMetricsOverride", {"width": 340, "height": 900, "deviceScaleFactor": 1, "mobile": False}
     )
     browser.get(page)
     for place in range(len(browser.find_elements(By.CSS_SELECTOR, ".examples a"))):
         click(browser, f".examples li:nth-child({place + 1}) a")
         assert (
-            text(browser, "understood")
-            and browser.execute_script("return document.documentElement.scrollWidth") <= 340
+            text(browser, "understood") and browser.execute_script("return document.documentElement.scrollWidth") <= 340
         )
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
@@ -105,22 +97,18 @@ def test_the_page_can_draw_through_a_server(math_server):
 
 
 def test_a_rater_is_blind_and_can_resume_after_a_restart(browser, ddgan, tmp_path):
-    flags = [
-        "study",
-        f"--study={tmp_path / 'study.sqlite'}",
-        "--models=sbmg,sbmg_layered",
-        "--clips=1",
-        "--port=0",
-    ]
+    flags = ["study", f"--study={tmp_path / 'study.sqlite'}", "--models=sbmg,sbmg_layered", "--clips=1", "--port=0"]
     for first, last in (1, 1), (2, 3):
         with running(*flags) as server:
             browser.get(announced(server))
             submit(browser, "rater", "=Test <b>rater</b>")
             for turn in range(first, last + 1):
                 assert text(browser, "progress").startswith(f"Clip {turn} of 3 for =test <b>rater</b>")
-                assert "sbmg" not in browser.page_source and gif_frames(
-                    fetch(browser, "clip", "src")
-                ).shape == (16, 256, 256)
+                assert "sbmg" not in browser.page_source and gif_frames(fetch(browser, "clip", "src")).shape == (
+                    16,
+                    256,
+                    256,
+                )
                 for name in CRITERIA:
                     browser.find_element(By.CSS_SELECTOR, f"[name={name}][value='{turn}']").click()
                 submit(browser, "comment", "=1+1")

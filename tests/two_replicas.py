@@ -44,10 +44,7 @@ def one_step(strategy):
     figures = tf.function(lambda: strategy.run(gan.train_step, (shares, step)), autograph=False)()
     # Adam's first moments are the gradients themselves, so a wrong scale would show.
     moments = [
-        v.numpy()
-        for o in (gan.generator_optimizer, gan.critic_optimizer)
-        for v in o.variables
-        if "momentum" in v.name
+        v.numpy() for o in (gan.generator_optimizer, gan.critic_optimizer) for v in o.variables if "momentum" in v.name
     ]
     return noise, [strategy.reduce("SUM", value, None) for value in figures.values()], moments
 

@@ -33,12 +33,8 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
     start_tensorflow()
     from ddgan_tf.evaluation import report, subjects
 
-    figures, samples = (subjects.evaluate_model if values.model else subjects.evaluate_clips)(
-        subject, settings
-    )
+    figures, samples = (subjects.evaluate_model if values.model else subjects.evaluate_clips)(subject, settings)
     print(json.dumps(figures, indent=2, ensure_ascii=False) if values.json else report.as_text(figures))
     if values.report:
         with atomic_file(Path(values.report).expanduser()) as partial:
-            partial.write_text(
-                report.as_html(values.model or values.clips, figures, samples), encoding="utf-8"
-            )
+            partial.write_text(report.as_html(values.model or values.clips, figures, samples), encoding="utf-8")

@@ -12,9 +12,7 @@ from ddgan_tf.errors import UserError
 
 def define_flags(values: flags.FlagValues) -> None:
     define_caption_flags(values)
-    define(
-        values, "model", "", "read the captions as this model does: a shipped model's name or a run folder"
-    )
+    define(values, "model", "", "read the captions as this model does: a shipped model's name or a run folder")
 
 
 def run(values: flags.FlagValues, arguments: list[str]) -> None:

@@ -23,7 +23,5 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
 
     result = compare(first, second, values.data_dir, values.samples)
     print(
-        json.dumps(result, indent=2)
-        if values.json
-        else "\n".join(f"{name}: {value}" for name, value in result.items())
+        json.dumps(result, indent=2) if values.json else "\n".join(f"{name}: {value}" for name, value in result.items())
     )

@@ -74,9 +74,7 @@ def _sources(values: flags.FlagValues, captions: Captions) -> Sequence[ClipSourc
     return route(captions.texts)
 
 
-def _draw(
-    sources: Sequence[ClipSource], texts: list[str], seeds: list[int]
-) -> Iterator[tuple[int, str, np.ndarray]]:
+def _draw(sources: Sequence[ClipSource], texts: list[str], seeds: list[int]) -> Iterator[tuple[int, str, np.ndarray]]:
     """Each caption's index, reading and clip, one model at a time."""
     for source in dict.fromkeys(sources):
         indices = [index for index, other in enumerate(sources) if other is source]
@@ -91,9 +89,7 @@ def _write_arrays(
     out: Path, sources: Sequence[ClipSource], clips: Iterator[tuple[int, str, np.ndarray]]
 ) -> dict[int, str]:
     if len(set(sources)) > 1:
-        raise UserError(
-            "A .npz holds the clips of one model, and these captions need several. Write to a folder."
-        )
+        raise UserError("A .npz holds the clips of one model, and these captions need several. Write to a folder.")
     video, understood = np.empty((len(sources), *sources[0].clip_shape), np.uint8), {}
     for index, text, clip in clips:
         video[index], understood[index] = clip, text

@@ -31,9 +31,7 @@ def define(values: flags.FlagValues, name: str, default: Any, description: str, 
 def define_settings(values: flags.FlagValues, group: type[Settings]) -> None:
     for entry in fields(group):
         choices = "|".join(map(str, entry.metadata["choices"]))
-        define(
-            values, entry.name, entry.default, (f"<{choices}> " if choices else "") + entry.metadata["help"]
-        )
+        define(values, entry.name, entry.default, (f"<{choices}> " if choices else "") + entry.metadata["help"])
 
 
 def read_settings(values: flags.FlagValues, group: type[S]) -> S:
@@ -51,9 +49,7 @@ def read_settings(values: flags.FlagValues, group: type[S]) -> S:
 
 def define_listen_flags(values: flags.FlagValues, port: int) -> None:
     define(values, "host", "127.0.0.1", "the address to listen on; 0.0.0.0 opens it to the network")
-    define(
-        values, "port", port, "the port to listen on; 0 for any free one", lower_bound=0, upper_bound=65535
-    )
+    define(values, "port", port, "the port to listen on; 0 for any free one", lower_bound=0, upper_bound=65535)
 
 
 def required_path(values: flags.FlagValues, name: str) -> Path:

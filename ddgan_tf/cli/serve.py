@@ -9,13 +9,7 @@ import sys
 
 from absl import flags
 
-from ddgan_tf.cli.options import (
-    define,
-    define_listen_flags,
-    expect_arguments,
-    required_path,
-    start_tensorflow,
-)
+from ddgan_tf.cli.options import define, define_listen_flags, expect_arguments, required_path, start_tensorflow
 from ddgan_tf.errors import UserError
 from ddgan_tf.serving import stock
 from ddgan_tf.serving.layout import DEFAULT_NAME, versions

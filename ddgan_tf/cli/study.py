@@ -5,13 +5,7 @@ ddgan study --results        print its means; add --csv=FILE for every rating"""
 from absl import flags
 
 import ddgan_tf
-from ddgan_tf.cli.options import (
-    define,
-    define_listen_flags,
-    expect_arguments,
-    required_path,
-    start_tensorflow,
-)
+from ddgan_tf.cli.options import define, define_listen_flags, expect_arguments, required_path, start_tensorflow
 from ddgan_tf.errors import UserError
 from ddgan_tf.files import atomic_file
 from ddgan_tf.inference.catalog import find_model

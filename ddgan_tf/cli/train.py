@@ -24,9 +24,7 @@ def define_flags(values: flags.FlagValues) -> None:
     define(values, "data_dir", "", "the data set's folder; under data/ if not given")
     define(values, "stop_after", 0, "pause after this many more steps", lower_bound=0)
     define(values, "init_from", "", "a model whose weights a new run's generator starts from")
-    define(
-        values, "cpu_replicas", 1, "split the CPU into this many replicas, to try distribution", lower_bound=1
-    )
+    define(values, "cpu_replicas", 1, "split the CPU into this many replicas, to try distribution", lower_bound=1)
     for group in GROUPS:
         define_settings(values, group)
 
@@ -97,6 +95,7 @@ def _provide_data(values: flags.FlagValues, scene: SceneSettings) -> Path:
             name = entry.name
             if values[name].present and name in found and found[name] != wanted.recipe[name]:
                 raise UserError(
-                    f"{folder} was made with {name}={found[name]}, not --{name}={values[name].value}. Choose another --data_dir."
+                    f"{folder} was made with {name}={found[name]}, not --{name}={values[name].value}. "
+                    "Choose another --data_dir."
                 )
     return folder

@@ -27,7 +27,5 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
         page = create_page(lambda caption: route([caption])[0])
     else:
         errors = source.draw(EXAMPLES, [0] * len(EXAMPLES)).error
-        page = create_page(
-            lambda _: source, [text for text, error in zip(EXAMPLES, errors, strict=True) if not error]
-        )
+        page = create_page(lambda _: source, [text for text, error in zip(EXAMPLES, errors, strict=True) if not error])
     host(page, values.host, values.port)

@@ -16,12 +16,7 @@ from ddgan_tf.data.store import SPLITS, DatasetInfo, write_dataset
 from ddgan_tf.media.gif import encode_gif
 from ddgan_tf.text.canonical import DIGIT_COUNTS
 
-_USUAL_FRAMES_AND_SIZE = {
-    "sbmg": (16, 64),
-    "tbmg": (16, 64),
-    "many": (64, 128),
-    "math": (sums.FRAMES, sums.SIZE),
-}
+_USUAL_FRAMES_AND_SIZE = {"sbmg": (16, 64), "tbmg": (16, 64), "many": (64, 128), "math": (sums.FRAMES, sums.SIZE)}
 
 
 def describe(kind: str, settings: SceneSettings, seed: int) -> DatasetInfo:
@@ -55,10 +50,6 @@ def make_dataset(kind: str, folder: Path, settings: SceneSettings, seed: int = 0
             for _ in range(count):
                 caption, tracks = scene.script(split, rng)
                 writer.add(
-                    encode_gif(scene.film(tracks, pool, rng)),
-                    caption,
-                    split,
-                    scene.is_held_out(caption),
-                    tracks,
+                    encode_gif(scene.film(tracks, pool, rng)), caption, split, scene.is_held_out(caption), tracks
                 )
                 progress.update()

@@ -51,16 +51,12 @@ def _download() -> list[Digits]:
     try:
         return [Digits(*split) for split in keras.datasets.mnist.load_data()]
     except Exception as error:  # Keras raises a bare Exception when a fetch fails.
-        raise UserError(
-            f"MNIST could not be downloaded ({error}). Use --mnist=DIR or --mnist=sample."
-        ) from error
+        raise UserError(f"MNIST could not be downloaded ({error}). Use --mnist=DIR or --mnist=sample.") from error
 
 
 def _read_folder(folder: Path) -> list[Digits]:
     splits = [
-        Digits(
-            _read_idx(folder, f"{split}-images?idx3-ubyte"), _read_idx(folder, f"{split}-labels?idx1-ubyte")
-        )
+        Digits(_read_idx(folder, f"{split}-images?idx3-ubyte"), _read_idx(folder, f"{split}-labels?idx1-ubyte"))
         for split in ("train", "t10k")
     ]
     if any(images.shape != (len(labels), GLYPH_SIZE, GLYPH_SIZE) for images, labels in splits):
@@ -72,9 +68,7 @@ def _read_idx(folder: Path, pattern: str) -> np.ndarray:
     path = next((path for path in sorted(folder.glob(f"{pattern}*")) if path.is_file()), None)
     if path is None:
         name = pattern.replace("?", "-")
-        raise UserError(
-            f"--mnist={folder} has no {name}[.gz]. Give a folder of IDX files, `sample` or `download`."
-        )
+        raise UserError(f"--mnist={folder} has no {name}[.gz]. Give a folder of IDX files, `sample` or `download`.")
     try:
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         shape = np.frombuffer(content, ">u4", count=content[3], offset=4)

@@ -20,9 +20,7 @@ def read_stored_clip(dataset: Dataset, index: int) -> np.ndarray:
     try:
         return decode_clip(str(path), dataset.info).numpy()[..., : dataset.info.channels]
     except tf.errors.OpError as error:
-        raise UserError(
-            f"{path} is missing, damaged or of another size. Make or import the set again."
-        ) from error
+        raise UserError(f"{path} is missing, damaged or of another size. Make or import the set again.") from error
 
 
 def training_batches(
@@ -100,18 +98,13 @@ def _cut_glyphs(
     padded = tf.pad(tf.gather(video, frame), [[0, 0], [side, side], [side, side], [0, 0]])
     corner = tf.gather(own, frame, batch_dims=1) + side
     glyph = tf.stack(
-        [
-            tf.slice(padded[k], [corner[k, 0], corner[k, 1], 0], [side, side, info.channels])
-            for k in range(count)
-        ]
+        [tf.slice(padded[k], [corner[k, 0], corner[k, 1], 0], [side, side, info.channels]) for k in range(count)]
     )
 
     # Each glyph's ink stays inside a box of `glyph_size` by `glyph_width`.
     centred = np.arange(side, dtype=np.float32) - (side - 1) / 2
     nearby = tf.cast(tf.gather(offsets, frame, axis=2, batch_dims=1), tf.float32)  # [K,L,2]
-    rows = (tf.abs(centred - nearby[..., :1]) < side / 2) & tf.gather(others, frame, axis=2, batch_dims=1)[
-        ..., None
-    ]
+    rows = (tf.abs(centred - nearby[..., :1]) < side / 2) & tf.gather(others, frame, axis=2, batch_dims=1)[..., None]
     columns = tf.abs(centred - nearby[..., 1:]) < info.glyph_width / 2
     covered = tf.reduce_any(rows[..., :, None] & columns[..., None, :], 1)
     return {"layer": layer, "glyph": glyph, "clear": ~covered[..., None]}

@@ -48,9 +48,7 @@ class Scene(ABC):
 
 def empty_tracks(layers: int, frames: int) -> Tracks:
     return Tracks(
-        np.full(layers, -1, np.int8),
-        np.zeros((layers, frames, 2), np.int16),
-        np.zeros((layers, frames), bool),
+        np.full(layers, -1, np.int8), np.zeros((layers, frames, 2), np.int16), np.zeros((layers, frames), bool)
     )
 
 

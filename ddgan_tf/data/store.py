@@ -59,9 +59,7 @@ class Dataset:
     def open(cls, folder: Path) -> "Dataset":
         description = folder / "dataset.json"
         if not description.is_file():
-            problem = (
-                "is not a whole data set: it has no dataset.json" if folder.exists() else "does not exist"
-            )
+            problem = "is not a whole data set: it has no dataset.json" if folder.exists() else "does not exist"
             raise UserError(f"{folder} {problem}. Use `ddgan dataset make` or `ddgan dataset import`.")
         stored = parse_versioned(description.read_bytes(), description, FORMAT)
         metadata = folder / "metadata.csv"
@@ -72,13 +70,9 @@ class Dataset:
                     for row in csv.DictReader(lines)
                 ]
         except (KeyError, ValueError, csv.Error) as error:
-            raise UserError(
-                f"{metadata} must be UTF-8 with columns file_name,text,split ({error})."
-            ) from error
+            raise UserError(f"{metadata} must be UTF-8 with columns file_name,text,split ({error}).") from error
         if len(rows) != (expected := stored.pop("clips")):
-            raise UserError(
-                f"{metadata} lists {len(rows)} clips, not {expected}. Make or import the set again."
-            )
+            raise UserError(f"{metadata} lists {len(rows)} clips, not {expected}. Make or import the set again.")
         fingerprint = content_hash(json.dumps([stored.pop("clips_sha256"), rows]).encode())
         return cls(folder, DatasetInfo(**stored), rows, fingerprint)
 
@@ -103,9 +97,7 @@ class DatasetWriter:
         self._digest = hashlib.sha256()
         (folder / "clips").mkdir()
 
-    def add(
-        self, gif: bytes, text: str, split: str, held_out: bool = False, tracks: Tracks | None = None
-    ) -> None:
+    def add(self, gif: bytes, text: str, split: str, held_out: bool = False, tracks: Tracks | None = None) -> None:
         file_name = f"clips/{len(self.rows):06d}.gif"
         (self.folder / file_name).write_bytes(gif)
         self._digest.update(gif)

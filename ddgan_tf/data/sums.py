@@ -50,9 +50,7 @@ class Sums(Scene):
     def script(self, split: str, rng: np.random.Generator) -> Script:
         index = rng.choice(len(self.sums), p=None if split == "test" else self.training_odds)
         chosen = self.sums[index]
-        equation = Sum(
-            chosen.left, chosen.operator, chosen.right, chosen.answer, MOTIONS[rng.integers(len(MOTIONS))]
-        )
+        equation = Sum(chosen.left, chosen.operator, chosen.right, chosen.answer, MOTIONS[rng.integers(len(MOTIONS))])
         return Script(str(equation), self.tracks(equation))
 
     def is_held_out(self, caption: str) -> bool:

@@ -39,10 +39,7 @@ def _finder() -> tf.types.experimental.PolymorphicFunction:
         peaks = tf.where(heat == tf.nn.max_pool2d(heat, 3, 1, "SAME"), heat, 0)
         count, _, columns, symbols = tf.unstack(tf.shape(heat))
         _, found = tf.math.top_k(tf.reshape(peaks, [count, -1]), MOST_GLYPHS)
-        symbol, cell = (
-            found % symbols,
-            tf.stack([found // symbols // columns, found // symbols % columns], -1),
-        )
+        symbol, cell = (found % symbols, tf.stack([found // symbols // columns, found // symbols % columns], -1))
         cells = cell[:, :, None] + around  # [N,K,9,2]
         where = tf.concat([cells + 1, tf.tile(symbol[..., None, None], [1, 1, 9, 1])], -1)
         shares = tf.gather_nd(tf.pad(heat, [[0, 0], [1, 1], [1, 1], [0, 0]]), where, batch_dims=1)

@@ -80,9 +80,7 @@ def _reader_examples(digits: Digits, rng: np.random.Generator) -> Examples:
                 glyph = rng.permutation(glyph.reshape(4, 7, 4, 7).swapaxes(1, 2).reshape(16, 7, 7))
                 glyph = glyph.reshape(4, 4, 7, 7).swapaxes(1, 2).reshape(GLYPH_SIZE, GLYPH_SIZE)
             else:
-                (row, down), (column, right) = (
-                    divmod((edge + GLYPH_SIZE / 2) / CELL - 0.5, 1) for edge in (top, left)
-                )
+                (row, down), (column, right) = (divmod((edge + GLYPH_SIZE / 2) / CELL - 0.5, 1) for edge in (top, left))
                 shares = np.outer([1 - down, down], [1 - right, right])
                 target[int(row) : int(row) + 2, int(column) : int(column) + 2, symbol] += shares
             window = canvas[top : top + GLYPH_SIZE, left : left + GLYPH_SIZE]
@@ -124,10 +122,7 @@ def _watcher_examples(digits: Digits, rng: np.random.Generator) -> Examples:
     while True:
         for scene, pool in zip(scenes, pools, strict=True):
             caption, tracks = scene.script("test", rng)
-            clip, meaning = (
-                watcher.thumbnails(scene.film(tracks, pool, rng)[None])[0],
-                parse_canonical(caption),
-            )
+            clip, meaning = (watcher.thumbnails(scene.film(tracks, pool, rng)[None])[0], parse_canonical(caption))
             labels = {part.motion for part in (meaning if isinstance(meaning, list) else [meaning])}
             if labels != {STILL} and rng.random() < 0.15:
                 clip, labels = rng.permutation(clip), {"shuffled"}

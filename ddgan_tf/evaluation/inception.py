@@ -23,15 +23,11 @@ class InceptionBench:
 
     def __init__(self, weights: str, dataset: Dataset, samples: int, seed: int) -> None:
         if weights != "download" and not (Path(weights).is_file() and weights.endswith(".h5")):
-            raise UserError(
-                f"--inception={weights} must be `download` or a Keras .h5 file of InceptionV3's weights."
-            )
+            raise UserError(f"--inception={weights} must be `download` or a Keras .h5 file of InceptionV3's weights.")
         try:
             full = keras.applications.InceptionV3(weights="imagenet" if weights == "download" else weights)
         except Exception as error:  # Keras raises a bare Exception when a fetch fails.
-            raise UserError(
-                f"InceptionV3's weights could not be loaded: {str(error).splitlines()[0]}"
-            ) from error
+            raise UserError(f"InceptionV3's weights could not be loaded: {str(error).splitlines()[0]}") from error
         self.network = keras.Model(full.input, [full.get_layer("avg_pool").output, full.output])
         self.dataset, self.seed, self.rng = dataset, seed, np.random.default_rng(seed)
         # Half of the data set is the reference, and the other half scores real against real at the same count.
@@ -63,10 +59,6 @@ class InceptionBench:
             }
 
         weights = b"".join(weight.tobytes() for weight in self.network.get_weights())
-        record = {
-            "samples": len(kept),
-            "seed": self.seed,
-            "networks": {"inception_v3": content_hash(weights)},
-        }
+        record = {"samples": len(kept), "seed": self.seed, "networks": {"inception_v3": content_hash(weights)}}
         measured = figures(*self._see(clip for _, clip in kept))
         return Evaluation({**measured, "controls": {"real": figures(*real)}, **record}, kept[:SHOWN])

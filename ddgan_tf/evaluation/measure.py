@@ -16,14 +16,7 @@ from ddgan_tf.data.store import DatasetInfo
 from ddgan_tf.errors import UserError
 from ddgan_tf.evaluation.detection import Detections
 from ddgan_tf.evaluation.observation import Observations, centre_on_ink, enlarge, read_clips
-from ddgan_tf.evaluation.scores import (
-    Figures,
-    caption_figures,
-    frechet_distance,
-    glyph_features,
-    inception_score,
-    mean,
-)
+from ddgan_tf.evaluation.scores import Figures, caption_figures, frechet_distance, glyph_features, inception_score, mean
 from ddgan_tf.files import content_hash
 from ddgan_tf.networks.watcher import Watcher, thumbnails
 from ddgan_tf.text.canonical import SYMBOLS
@@ -60,14 +53,10 @@ class Bench:
         watcher = Watcher()
         load_variables(ASSETS / "watcher.npz", watcher.weights)
         self._watch = tf.function(
-            lambda clips: watcher.features(tf.cast(clips, tf.float32) / 255),
-            reduce_retracing=True,
-            autograph=False,
+            lambda clips: watcher.features(tf.cast(clips, tf.float32) / 255), reduce_retracing=True, autograph=False
         )
         training = enlarge(np.concatenate(self.pools["train"])[None], info)[0]
-        self._training_glyphs = tf.constant(
-            centre_on_ink(training).reshape(len(training), -1) / np.float32(255)
-        )
+        self._training_glyphs = tf.constant(centre_on_ink(training).reshape(len(training), -1) / np.float32(255))
 
     def _rng(self, purpose: int) -> np.random.Generator:
         # The last number keeps these streams apart from any that made a data set.
@@ -79,10 +68,7 @@ class Bench:
 
     def _film(self, pool: GlyphPool, count: int, purpose: int) -> Iterator[tuple[str, np.ndarray]]:
         rng = self._rng(purpose + 100)
-        return (
-            (script.caption, self.scene.film(script.tracks, pool, rng))
-            for script in self.scripts(count, purpose)
-        )
+        return ((script.caption, self.scene.film(script.tracks, pool, rng)) for script in self.scripts(count, purpose))
 
     def _add(self, into: _Set, captions: list[str], videos: np.ndarray, finds: Detections) -> None:
         into.seen.add(captions, videos, finds, self.info)
@@ -109,21 +95,11 @@ class Bench:
             }
             self._add(sets["real"], captions, videos, finds)
             for name, order in orders.items():
-                self._add(
-                    sets[name],
-                    captions,
-                    videos[rows, order],
-                    Detections(*(part[rows, order] for part in finds)),
-                )
+                self._add(sets[name], captions, videos[rows, order], Detections(*(part[rows, order] for part in finds)))
             self._add(
-                sets["wrong_captions"],
-                [self._another_caption(caption, rng) for caption in captions],
-                videos,
-                finds,
+                sets["wrong_captions"], [self._another_caption(caption, rng) for caption in captions], videos, finds
             )
-        sets["one_glyph_per_digit"] = self._collect(
-            self._film([glyphs[:1] for glyphs in self.pools["test"]], count, 5)
-        )
+        sets["one_glyph_per_digit"] = self._collect(self._film([glyphs[:1] for glyphs in self.pools["test"]], count, 5))
         return sets
 
     def _another_caption(self, caption: str, rng: np.random.Generator) -> str:
@@ -140,15 +116,11 @@ class Bench:
         glyphs = measured.seen.glyphs[:GLYPH_SAMPLES]
         return {
             "inception_score": inception_score(np.concatenate(measured.symbol_odds)),
-            "fid": frechet_distance(
-                np.concatenate(measured.frame_features), np.concatenate(reference.frame_features)
-            ),
+            "fid": frechet_distance(np.concatenate(measured.frame_features), np.concatenate(reference.frame_features)),
             "fid2vid": frechet_distance(
                 np.concatenate(measured.clip_features), np.concatenate(reference.clip_features)
             ),
-            "glyph_fid": frechet_distance(
-                glyph_features(glyphs), glyph_features(reference.seen.glyphs[:GLYPH_SAMPLES])
-            )
+            "glyph_fid": frechet_distance(glyph_features(glyphs), glyph_features(reference.seen.glyphs[:GLYPH_SAMPLES]))
             if len(glyphs) > 1
             else None,
             **figures,
@@ -175,16 +147,12 @@ class Bench:
         symbols = sorted({symbol for pair in confusions for symbol in pair}, key=SYMBOLS.index)
         figures = {
             **self._figures(measured, reference),
-            "controls": {
-                name: self._figures(control, reference) for name, control in self._controls(count).items()
-            },
+            "controls": {name: self._figures(control, reference) for name, control in self._controls(count).items()},
             "confusion": {wanted: {read: confusions[wanted, read] for read in symbols} for wanted in symbols},
             "samples": count,
             "seed": self.seed,
             "dataset": self.info.kind,
             "mnist": "sample" if self.mnist == "sample" else "full",
-            "networks": {
-                name: content_hash((ASSETS / f"{name}.npz").read_bytes()) for name in ("reader", "watcher")
-            },
+            "networks": {name: content_hash((ASSETS / f"{name}.npz").read_bytes()) for name in ("reader", "watcher")},
         }
         return Evaluation(figures, samples)

@@ -56,9 +56,7 @@ class Observations:
             self.motion_right.append(motion_right)
             if len(wanted) == len(read):
                 self.confusions += _pair_up(wanted_symbols, read_symbols)
-            _note_glyphs(
-                self, videos[index, ..., 0], sightings, info.glyph_width * GLYPH_SIZE // info.glyph_size
-            )
+            _note_glyphs(self, videos[index, ..., 0], sightings, info.glyph_width * GLYPH_SIZE // info.glyph_size)
 
 
 def enlarge(videos: np.ndarray, info: DatasetInfo) -> np.ndarray:
@@ -67,9 +65,7 @@ def enlarge(videos: np.ndarray, info: DatasetInfo) -> np.ndarray:
     return videos if zoom == 1 else videos.repeat(zoom, 2).repeat(zoom, 3)
 
 
-def read_clips(
-    clips: CaptionedClips, info: DatasetInfo
-) -> Iterator[tuple[list[str], np.ndarray, Detections]]:
+def read_clips(clips: CaptionedClips, info: DatasetInfo) -> Iterator[tuple[list[str], np.ndarray, Detections]]:
     """Chunks of captions, videos and the reader's finds."""
     stream = iter(clips)
     while chunk := list(islice(stream, CHUNK)):

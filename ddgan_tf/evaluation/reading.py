@@ -71,10 +71,7 @@ def _follow(centres: np.ndarray) -> list[np.ndarray]:
             last, velocity = centres[anchor].copy(), np.zeros((count, 2))
             for time in times:
                 # A glyph goes on as before, or has bounced; either way it keeps to its lane.
-                gaps = [
-                    np.linalg.norm((last + way * velocity)[:, None] - centres[time], axis=-1)
-                    for way in (1, -1)
-                ]
+                gaps = [np.linalg.norm((last + way * velocity)[:, None] - centres[time], axis=-1) for way in (1, -1)]
                 gap = np.nan_to_num(np.minimum(gaps[0], gaps[1] + 3), nan=np.inf)
                 paths[time] = np.nan
                 while np.isfinite(gap).any():
@@ -114,10 +111,7 @@ def read_sum(finds: Detections) -> SumReading:
         Sighting(SYMBOLS.index(symbol), name_motion(path), path)
         for symbol, path in zip(text, paths.swapaxes(0, 1), strict=True)
     ]
-    question, answer_motions = (
-        sightings[: -len(answer)],
-        {glyph.motion for glyph in sightings[-len(answer) :]},
-    )
+    question, answer_motions = (sightings[: -len(answer)], {glyph.motion for glyph in sightings[-len(answer) :]})
     is_orderly = len(answer_motions) == 1 and all(glyph.motion == STILL for glyph in question)
     return SumReading(text, answer_motions.pop() if is_orderly else ERRATIC, sightings)
 

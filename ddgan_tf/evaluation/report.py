@@ -22,10 +22,7 @@ def rows(figures: dict[str, Any]) -> list[list[str]]:
     """A header, then a row for each figure."""
     columns = {"measured": figures, **figures["controls"]}
     names = figures["controls"]["real"]
-    return [
-        ["", *columns],
-        *([name, *(_cell(name, column[name]) for column in columns.values())] for name in names),
-    ]
+    return [["", *columns], *([name, *(_cell(name, column[name]) for column in columns.values())] for name in names)]
 
 
 def record(figures: dict[str, Any]) -> str:
@@ -40,14 +37,8 @@ def as_text(figures: dict[str, Any]) -> str:
 
 
 def as_html(title: str, figures: dict[str, Any], samples: list[tuple[str, np.ndarray]]) -> str:
-    template = jinja2.Template(
-        (Path(__file__).parent / "report.html").read_text(encoding="utf-8"), autoescape=True
-    )
+    template = jinja2.Template((Path(__file__).parent / "report.html").read_text(encoding="utf-8"), autoescape=True)
     clips = [(caption, base64.b64encode(encode_gif(clip)).decode()) for caption, clip in samples]
     return template.render(
-        title=title,
-        rows=rows(figures),
-        record=record(figures),
-        clips=clips,
-        confusion=figures.get("confusion"),
+        title=title, rows=rows(figures), record=record(figures), clips=clips, confusion=figures.get("confusion")
     )

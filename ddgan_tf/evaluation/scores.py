@@ -17,9 +17,7 @@ def frechet_distance(first: np.ndarray, second: np.ndarray) -> float:
     values, vectors = np.linalg.eigh(spread)
     root = (vectors * np.sqrt(values.clip(0))) @ vectors.T
     shared = np.sqrt(np.linalg.eigvalsh(root @ other_spread @ root).clip(0)).sum()
-    return float(
-        np.square(first.mean(0) - second.mean(0)).sum() + np.trace(spread + other_spread) - 2 * shared
-    )
+    return float(np.square(first.mean(0) - second.mean(0)).sum() + np.trace(spread + other_spread) - 2 * shared)
 
 
 def inception_score(odds: np.ndarray) -> float:
@@ -49,9 +47,7 @@ def start_spread(seen: Observations) -> float | None:
     if not groups:
         return None
     variances = [np.var(starts, axis=0, ddof=1) for starts in groups]
-    return float(
-        np.sqrt(np.average(variances, axis=0, weights=[len(starts) - 1 for starts in groups])).mean()
-    )
+    return float(np.sqrt(np.average(variances, axis=0, weights=[len(starts) - 1 for starts in groups])).mean())
 
 
 def glyph_features(glyphs: list[np.ndarray]) -> np.ndarray:

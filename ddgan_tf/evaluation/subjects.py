@@ -21,9 +21,7 @@ from ddgan_tf.inference.router import explain
 from ddgan_tf.inference.sampler import Sampler
 from ddgan_tf.media.reading import ClipFormat
 
-_NOT_DIGITS = (
-    "The built-in networks read only digits and sums: add --inception=download and --data_dir=REAL_CLIPS."
-)
+_NOT_DIGITS = "The built-in networks read only digits and sums: add --inception=download and --data_dir=REAL_CLIPS."
 
 
 def evaluate_model(path: Path, settings: EvaluationSettings) -> Evaluation:
@@ -48,9 +46,7 @@ def evaluate_model(path: Path, settings: EvaluationSettings) -> Evaluation:
 
     evaluation = (bench or digits).evaluate(clips())
     evaluation.figures.update(
-        refused=mean(refused),
-        model_hash=content_hash(path.read_bytes()),
-        steps=model.notes["step"],
+        refused=mean(refused), model_hash=content_hash(path.read_bytes()), steps=model.notes["step"]
     )
     return evaluation
 
@@ -59,9 +55,7 @@ def evaluate_clips(source: Path, settings: EvaluationSettings) -> Evaluation:
     listing = list_source(source)
     if not listing.entries:
         raise UserError(f"{source} has no clip with a caption.")
-    chosen = np.sort(
-        np.random.default_rng(settings.seed).permutation(len(listing.entries))[: settings.samples]
-    )
+    chosen = np.sort(np.random.default_rng(settings.seed).permutation(len(listing.entries))[: settings.samples])
     entries = [listing.entries[index] for index in chosen]
     bench: Bench | InceptionBench | None = _inception_bench(settings)
     if isinstance(bench, InceptionBench):
@@ -72,9 +66,7 @@ def evaluate_clips(source: Path, settings: EvaluationSettings) -> Evaluation:
             if error:
                 raise UserError(f"The caption of {entry.name} was refused ({error}).\n{_NOT_DIGITS}")
         entries = [entry._replace(text=text) for entry, (text, _) in zip(entries, readings, strict=True)]
-        kinds = [
-            kind for kind in SCENES if all(re.fullmatch(scope_pattern(kind), entry.text) for entry in entries)
-        ]
+        kinds = [kind for kind in SCENES if all(re.fullmatch(scope_pattern(kind), entry.text) for entry in entries)]
         if not kinds:
             raise UserError(f"{source} mixes digits and sums. Evaluate each kind on its own.")
         info = describe(kinds[0], SceneSettings(size=settings.size, frames=settings.frames), 0)
@@ -89,6 +81,4 @@ def evaluate_clips(source: Path, settings: EvaluationSettings) -> Evaluation:
 def _inception_bench(settings: EvaluationSettings) -> InceptionBench | None:
     if not settings.inception:
         return None
-    return InceptionBench(
-        settings.inception, Dataset.open(Path(settings.data_dir)), settings.samples, settings.seed
-    )
+    return InceptionBench(settings.inception, Dataset.open(Path(settings.data_dir)), settings.samples, settings.seed)

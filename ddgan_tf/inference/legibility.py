@@ -33,14 +33,9 @@ class LegiblePainter:
         def redraw(attempt: tf.Tensor, glyphs: tf.Tensor, waiting: tf.Tensor) -> tuple[tf.Tensor, ...]:
             rows = tf.where(waiting)
             own_words = tf.repeat(tf.gather_nd(words, rows), CANDIDATES)
-            drawn = self.painter(
-                own_words, tf.reshape(tf.gather_nd(noise[:, attempt], rows), [-1, self.width])
-            )
+            drawn = self.painter(own_words, tf.reshape(tf.gather_nd(noise[:, attempt], rows), [-1, self.width]))
             odds = self._log_odds(drawn, tf.gather(self.symbols, own_words))
-            odds, drawn = (
-                tf.reshape(odds, [-1, CANDIDATES]),
-                tf.reshape(drawn, [-1, CANDIDATES, *self.glyph_shape]),
-            )
+            odds, drawn = (tf.reshape(odds, [-1, CANDIDATES]), tf.reshape(drawn, [-1, CANDIDATES, *self.glyph_shape]))
             best = tf.gather(drawn, tf.argmax(odds, 1), batch_dims=1)
             unclear = ~(tf.sigmoid(tf.reduce_max(odds, 1)) >= LEGIBLE)
             update = tf.tensor_scatter_nd_update

@@ -20,10 +20,6 @@ def read_model(path: Path) -> tuple[Blueprint, dict[str, Any]]:
     try:
         return Blueprint.from_json(description["blueprint"]), description["notes"]
     except KeyError as error:
-        raise UserError(
-            f"{path} is not a model. Give a run folder, or its best.npz or latest.npz."
-        ) from error
+        raise UserError(f"{path} is not a model. Give a run folder, or its best.npz or latest.npz.") from error
     except TypeError as error:
-        raise UserError(
-            f"{path} has a setting that this release lacks ({error}). Upgrade ddgan-tf."
-        ) from error
+        raise UserError(f"{path} has a setting that this release lacks ({error}). Upgrade ddgan-tf.") from error

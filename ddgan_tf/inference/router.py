@@ -16,12 +16,9 @@ def explain(captions: Sequence[str], model: Sampler | None = None) -> list[tuple
     """Each caption's canonical form and error: as `model` reads it, or as the shipped models do."""
     readings = []
     for start in range(0, len(captions), CHUNK):
-        understood, *_, error = (model.read if model else understand)(
-            as_bytes(captions[start : start + CHUNK])
-        )
+        understood, *_, error = (model.read if model else understand)(as_bytes(captions[start : start + CHUNK]))
         readings += [
-            (text.decode(), reason.decode())
-            for text, reason in zip(understood.numpy(), error.numpy(), strict=True)
+            (text.decode(), reason.decode()) for text, reason in zip(understood.numpy(), error.numpy(), strict=True)
         ]
     return readings
 

@@ -36,17 +36,13 @@ class Sampler(ClipSource):
         if select_legible and data.kind == "math" and isinstance(self.generator, LayeredGenerator):
             self.selector = LegiblePainter(self.generator.painter, self.blueprint)
             self.networks.append(self.selector.judge)
-        self._traced = tf.function(
-            self.sample, input_signature=[CAPTIONS, SEEDS], autograph=False, jit_compile=False
-        )
+        self._traced = tf.function(self.sample, input_signature=[CAPTIONS, SEEDS], autograph=False, jit_compile=False)
 
     def draw(self, captions: Sequence[str], seeds: Sequence[int]) -> Clips:
         # Tracing takes as long as ten eager calls, and a command line often makes only one.
         sample, self._has_drawn = self._traced if self._has_drawn else self.sample, True
         outputs = sample(tf.constant(as_bytes(captions), tf.string), tf.constant(seeds, tf.int64))
-        understood, error = (
-            [text.decode() for text in outputs[name].numpy()] for name in ("understood", "error")
-        )
+        understood, error = ([text.decode() for text in outputs[name].numpy()] for name in ("understood", "error"))
         return Clips(outputs["video"].numpy(), understood, error)
 
     def read(self, captions: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
@@ -60,9 +56,7 @@ class Sampler(ClipSource):
         else:
             typed, error = screen(captions)
             understood = normalise_free_text(typed)
-        tokens, unknown = encode(
-            understood, blueprint.vocabulary, blueprint.max_tokens, blueprint.has_grammar
-        )
+        tokens, unknown = encode(understood, blueprint.vocabulary, blueprint.max_tokens, blueprint.has_grammar)
         error = tf.where(error != "", error, unknown)
         return understood, tf.where((error == "")[:, None], tokens, 0), error
 
@@ -77,20 +71,10 @@ class Sampler(ClipSource):
             words, motion = self.generator.words(tokens), self.generator.move(tokens, noise[:, :own])
             glyphs, is_legible = self.selector.paint(words, noise[:, own:])
             video = self.generator.compose(glyphs, motion)
-            error = tf.where(
-                is_legible & is_laid_out(words, motion, self.blueprint.data), error, ILLEGIBLE_ERROR
-            )
+            error = tf.where(is_legible & is_laid_out(words, motion, self.blueprint.data), error, ILLEGIBLE_ERROR)
         is_good = error == ""
-        video = (
-            tf.ensure_shape(video, [None, *self.clip_shape])
-            * tf.cast(is_good, tf.uint8)[:, None, None, None, None]
-        )
-        return {
-            "video": video,
-            "understood": tf.where(is_good, understood, ""),
-            "error": error,
-            "seed": seeds,
-        }
+        video = tf.ensure_shape(video, [None, *self.clip_shape]) * tf.cast(is_good, tf.uint8)[:, None, None, None, None]
+        return {"video": video, "understood": tf.where(is_good, understood, ""), "error": error, "seed": seeds}
 
 
 def _noise(seeds: tf.Tensor, size: int) -> tf.Tensor:

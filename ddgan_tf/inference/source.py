@@ -31,9 +31,7 @@ def as_bytes(captions: Sequence[str]) -> np.ndarray:
 
 def consecutive_seeds(seed: int, count: int) -> range:
     if not 0 <= seed <= MAX_SEED - max(count - 1, 0):
-        raise UserError(
-            f"Seeds run from 0 to {MAX_SEED}, and caption i uses seed + i. {seed} is out of range."
-        )
+        raise UserError(f"Seeds run from 0 to {MAX_SEED}, and caption i uses seed + i. {seed} is out of range.")
     return range(seed, seed + count)
 
 

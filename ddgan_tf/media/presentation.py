@@ -70,7 +70,5 @@ def _resize(clip: np.ndarray, size: int) -> np.ndarray:
         if index and np.array_equal(frame, clip[index - 1]):
             frames.append(frames[-1])
         else:
-            frames.append(
-                np.asarray(Image.fromarray(frame.squeeze()).resize((size, size), Image.Resampling.BICUBIC))
-            )
+            frames.append(np.asarray(Image.fromarray(frame.squeeze()).resize((size, size), Image.Resampling.BICUBIC)))
     return np.stack(frames).reshape(len(clip), size, size, -1)

@@ -70,8 +70,7 @@ def fit_frame(image: Image.Image, form: ClipFormat) -> np.ndarray:
     width, height = (max(1, round(side * scale)) for side in image.size)
     square = Image.new("RGB" if form.channels == 3 else "L", (form.size, form.size), form.background)
     square.paste(
-        page.convert(square.mode).resize((width, height)),
-        ((form.size - width) // 2, (form.size - height) // 2),
+        page.convert(square.mode).resize((width, height)), ((form.size - width) // 2, (form.size - height) // 2)
     )
     return np.asarray(square).reshape(form.size, form.size, form.channels)
 
@@ -82,9 +81,7 @@ def frames_at_even_times(durations: Sequence[float], count: int, span: Span = WH
     end = ends[-1] if span.end is None else min(span.end, ends[-1])
     if span.start >= end:
         raise UserError(f"its start, {span.start:g} s, is past the end of the clip")
-    return np.searchsorted(
-        ends, span.start + (np.arange(count) + 0.5) / count * (end - span.start), "right"
-    ).tolist()
+    return np.searchsorted(ends, span.start + (np.arange(count) + 0.5) / count * (end - span.start), "right").tolist()
 
 
 def _check_limits(size: Sequence[int], frames: int = 1) -> None:
@@ -115,9 +112,7 @@ def read_animation(path: Path, count: int, span: Span = WHOLE) -> Iterator[Image
 def frame_files(folder: Path) -> list[Path]:
     """In the order that people number them: 2 before 10."""
     files = [
-        file
-        for file in folder.iterdir()
-        if file.suffix.lower() in FRAME_SUFFIXES and not file.name.startswith(".")
+        file for file in folder.iterdir() if file.suffix.lower() in FRAME_SUFFIXES and not file.name.startswith(".")
     ]
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name))
 
@@ -138,14 +133,7 @@ def _read_folder(folder: Path, count: int, span: Span) -> Iterator[Image.Image]:
 def _read_video(path: Path, form: ClipFormat, span: Span) -> Iterator[Image.Image]:
     # A playlist named like a video could otherwise make ffmpeg open other files or addresses.
     command = [get_ffmpeg_exe(), "-v", "error", "-nostdin", "-protocol_whitelist", "file"]
-    command += [
-        "-format_whitelist",
-        "mov,matroska,avi",
-        "-max_pixels",
-        str((MAX_SIDE + 64) ** 2),
-        "-threads",
-        "1",
-    ]
+    command += ["-format_whitelist", "mov,matroska,avi", "-max_pixels", str((MAX_SIDE + 64) ** 2), "-threads", "1"]
     command += ["-ss", f"{span.start:f}"] if span.start else []
     command += [] if span.end is None else ["-t", f"{span.end - span.start:f}"]
     command += ["-i", f"file:{path}", "-map", "0:v:0"]
@@ -154,24 +142,13 @@ def _read_video(path: Path, form: ClipFormat, span: Span) -> Iterator[Image.Imag
     listing = subprocess.run(
         [*command, "-c", "copy", "-frames:v", str(MAX_FRAMES + 1), "-f", "framecrc", "-"], capture_output=True
     )
-    sides = re.search(
-        rb"#dimensions 0: (\d+)x(\d+)|Picture size (\d+)x(\d+)", listing.stdout + listing.stderr
-    )
-    _check_limits(
-        [int(side) for side in sides.groups() if side] if sides else (0, 0), listing.stdout.count(b"\n0,")
-    )
+    sides = re.search(rb"#dimensions 0: (\d+)x(\d+)|Picture size (\d+)x(\d+)", listing.stdout + listing.stderr)
+    _check_limits([int(side) for side in sides.groups() if side] if sides else (0, 0), listing.stdout.count(b"\n0,"))
 
     size = form.size
     fit = f"scale='max(1,{size}*min(1,dar))':'max(1,{size}/max(1,dar))':flags=bicubic+accurate_rnd+full_chroma_int"
     # A constant rate repeats frames as needed, so that counting frames measures time.
-    command += [
-        "-vf",
-        f"{fit},format=rgba,pad={size}:{size}:-1:-1:black@0",
-        "-fps_mode",
-        "cfr",
-        "-fpsmax",
-        "120",
-    ]
+    command += ["-vf", f"{fit},format=rgba,pad={size}:{size}:-1:-1:black@0", "-fps_mode", "cfr", "-fpsmax", "120"]
     kept: list[bytes] = []
     stride, count = 1, 0
     with (
@@ -183,9 +160,7 @@ def _read_video(path: Path, form: ClipFormat, span: Span) -> Iterator[Image.Imag
             if count % stride == 0:
                 kept.append(frame)
             count += 1
-            if (
-                len(kept) == 32 * form.frames
-            ):  # The length is not known in advance: thin out to bound the memory.
+            if len(kept) == 32 * form.frames:  # The length is not known in advance: thin out to bound the memory.
                 kept, stride = kept[::2], stride * 2
         status = decoder.wait()
         log.seek(0)

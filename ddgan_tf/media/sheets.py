@@ -13,9 +13,7 @@ def tile(images: np.ndarray) -> np.ndarray:
     """uint8 `[...,rows,columns,H,W,C]` to `[...,height,width,C]`, with a line between neighbours."""
     ruled = np.pad(images, [(0, 0)] * (images.ndim - 3) + [(0, 1), (0, 1), (0, 0)], constant_values=RULE)
     *leading, rows, columns, height, width, channels = ruled.shape
-    return ruled.swapaxes(-4, -3).reshape(*leading, rows * height, columns * width, channels)[
-        ..., :-1, :-1, :
-    ]
+    return ruled.swapaxes(-4, -3).reshape(*leading, rows * height, columns * width, channels)[..., :-1, :-1, :]
 
 
 def spaced_frames(clips: np.ndarray, count: int) -> np.ndarray:

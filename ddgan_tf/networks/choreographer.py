@@ -42,9 +42,7 @@ class Choreographer(Network):
         self.conditioning = ConditioningAugmentation(settings.condition_width, dtype)
         self.join = layers.Dense(settings.code_width, settings.activation, dtype=dtype)
         middle_and_spread = keras.initializers.Constant([0, 0, 0.8, 0.8])
-        self.start_range = layers.Dense(
-            4, kernel_initializer="zeros", bias_initializer=middle_and_spread, dtype=dtype
-        )
+        self.start_range = layers.Dense(4, kernel_initializer="zeros", bias_initializer=middle_and_spread, dtype=dtype)
         self.launch = layers.Dense(settings.motion_width, settings.activation, dtype=dtype)
         self.from_start = layers.Dense(settings.motion_width, use_bias=False, dtype=dtype)
         # A position has no extent, so the memory's map is one cell.

@@ -79,9 +79,7 @@ class DeconvGenerator(Network):
         self.condition_width, self.frames = settings.condition_width, data.frames
         self.seed_size, remainder = divmod(data.size, 2 ** len(widths))
         if remainder:
-            raise UserError(
-                f"--widths names {len(widths)} stages, which cannot double up to {data.size} pixels."
-            )
+            raise UserError(f"--widths names {len(widths)} stages, which cannot double up to {data.size} pixels.")
         sizes = [self.seed_size << index for index in range(len(widths))]
         if settings.sketch_size and settings.sketch_size not in sizes[settings.memory_stages :]:
             raise UserError(
@@ -103,31 +101,23 @@ class DeconvGenerator(Network):
         else:
             self.stages = [Stage(width, settings.activation) for width in widths[1:]]
         colours = data.channels * (1 if self.is_paper else 4)
-        self.paint = layers.Conv2D(
-            colours, 3, padding="same", bias_initializer="zeros" if self.is_paper else _DARK
-        )
+        self.paint = layers.Conv2D(colours, 3, padding="same", bias_initializer="zeros" if self.is_paper else _DARK)
         self.sketch = layers.Conv2D(data.channels, 1, bias_initializer=_DARK) if self.sketch_size else None
         self.widths = widths
         self(ops.ones((1, blueprint.max_tokens), "int32"), ops.zeros((1, self.noise_size)))
 
-    def call(
-        self, tokens: Tensor, noise: Tensor, chosen: Tensor | None = None, training: bool = False
-    ) -> Drawing:
+    def call(self, tokens: Tensor, noise: Tensor, chosen: Tensor | None = None, training: bool = False) -> Drawing:
         """Tokens `[B,S]` and normal noise `[B,noise_size]`. With `chosen` `[B,K]`, only those frames are finished."""
         sentence = self.code_norm(ops.stop_gradient(self.encoder(tokens)), training=training)
         condition, divergence = self.conditioning(TEXT_GAIN * sentence, noise[:, : self.condition_width])
         code = self.join(ops.concatenate([condition, noise[:, self.condition_width :]], axis=-1))
-        maps = ops.reshape(
-            self.seed_map(code), (-1, self.seed_frames, self.seed_size, self.seed_size, self.widths[0])
-        )
+        maps = ops.reshape(self.seed_map(code), (-1, self.seed_frames, self.seed_size, self.seed_size, self.widths[0]))
         sketch = None
         for index in range(len(self.widths)):
             if index < len(self.memories):
                 maps = self.memories[index](maps)
             if self.sketch is not None and maps.shape[2] == self.sketch_size:
-                sketch = ops.sigmoid(
-                    ops.cast(split_leading(self.sketch(merge_leading(maps)), self.frames), "float32")
-                )
+                sketch = ops.sigmoid(ops.cast(split_leading(self.sketch(merge_leading(maps)), self.frames), "float32"))
                 maps = maps if chosen is None else pick(maps, chosen)
             if index < len(self.stages):
                 maps = self.stages[index](maps, code, training=training)

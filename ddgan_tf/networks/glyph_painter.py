@@ -4,7 +4,6 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from ddgan_tf.errors import UserError
 from ddgan_tf.networks.blocks import Network, Tensor, batch_norm, depth_to_space
 from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.networks.text_encoder import word_embedding
@@ -14,23 +13,17 @@ class GlyphPainter(Network):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         settings, data = blueprint.settings, blueprint.data
-        self.seed_size, remainder = divmod(data.glyph_size, 2 ** len(settings.widths))
-        if remainder:
-            raise UserError(
-                f"--widths names {len(settings.widths)} stages, which cannot double up to a glyph of "
-                f"{data.glyph_size} pixels. Name fewer, such as --widths=48,32."
-            )
-        self.seed_width = settings.widths[0]
+        # A glyph of 28 pixels can be halved only twice, so only the last stages apply.
+        widths = settings.widths[-(data.glyph_size & -data.glyph_size).bit_length() + 1 :]
+        self.seed_size, self.seed_width = data.glyph_size >> len(widths), widths[0]
         self.activation = keras.activations.get(settings.activation)
         # The word alone, without its sentence: how a glyph looks cannot depend on how it moves.
         # It starts quiet: a word as loud as the noise would get one drawing for ever.
         self.embedding = word_embedding(blueprint, spread=0.1)
         self.join = layers.Dense(settings.code_width, settings.activation)
         self.seed_map = layers.Dense(self.seed_size**2 * self.seed_width)
-        self.deconvs = [
-            layers.Conv2DTranspose(width, 4, 2, "same", use_bias=False) for width in settings.widths[1:]
-        ]
-        self.norms = [batch_norm() for _ in settings.widths]
+        self.deconvs = [layers.Conv2DTranspose(width, 4, 2, "same", use_bias=False) for width in widths[1:]]
+        self.norms = [batch_norm() for _ in widths]
         self.paint = layers.Conv2D(
             4 * data.channels, 3, padding="same", bias_initializer=keras.initializers.Constant(-1.5)
         )

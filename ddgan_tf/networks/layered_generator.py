@@ -14,9 +14,7 @@ class LayeredGenerator(Network):
     def __init__(self, blueprint: Blueprint, motion_dtype: str = "float32") -> None:
         super().__init__(dtype="float32")
         self.size, self.max_layers = blueprint.data.size, blueprint.max_layers
-        self.is_drawn = np.array(
-            [word in blueprint.settings.drawn_words for word in blueprint.vocabulary], np.int32
-        )
+        self.is_drawn = np.array([word in blueprint.settings.drawn_words for word in blueprint.vocabulary], np.int32)
         self.painter = GlyphPainter(blueprint)
         self.choreographer = Choreographer(blueprint, motion_dtype)
         self.look_width = blueprint.settings.noise_width

@@ -35,9 +35,7 @@ class LSTM(Network):
         outputs: list[Tensor] = []
         cell = 0.0
         for gates in ops.unstack(ops.transpose(drive, (2, 0, 1, 3)), length):
-            output, cell = lstm_step(
-                gates + ops.matmul(outputs[-1], self.from_state) if outputs else gates, cell
-            )
+            output, cell = lstm_step(gates + ops.matmul(outputs[-1], self.from_state) if outputs else gates, cell)
             outputs.append(output)
         forward, *rest = ops.unstack(ops.stack(outputs, axis=2), self.directions)
         return ops.concatenate([forward, *(ops.flip(backward, 1) for backward in rest)], axis=-1)

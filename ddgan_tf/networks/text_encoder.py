@@ -50,7 +50,5 @@ class TextEncoder(Network):
         summary = ops.sum(states * present, axis=1) / ops.maximum(ops.sum(present, axis=1), 1)
         if self.sentence is not None:
             is_last = present - ops.pad(present[:, 1:], [(0, 0), (0, 1), (0, 0)])
-            summary = ops.concatenate(
-                [ops.sum(self.sentence(states, present) * is_last, axis=1), summary], axis=-1
-            )
+            summary = ops.concatenate([ops.sum(self.sentence(states, present) * is_last, axis=1), summary], axis=-1)
         return unit_length(self.project(self.hidden(summary)))

@@ -18,9 +18,7 @@ def thumbnails(clips: np.ndarray) -> np.ndarray:
     frames, step = clips[:, np.arange(FRAMES) * clips.shape[1] // FRAMES], clips.shape[2] // SIZE
     # Adding strided slices is several times faster than NumPy's mean over short axes.
     rows = reduce(np.add, (frames[:, :, offset::step].astype(np.uint16) for offset in range(step)))
-    return (reduce(np.add, (rows[:, :, :, offset::step] for offset in range(step))) // step**2).astype(
-        np.uint8
-    )
+    return (reduce(np.add, (rows[:, :, :, offset::step] for offset in range(step))) // step**2).astype(np.uint8)
 
 
 class Watcher(Network):

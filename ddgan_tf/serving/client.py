@@ -43,23 +43,20 @@ class Client(ClipSource):
 
     def draw(self, captions: Sequence[str], seeds: Sequence[int]) -> Clips:
         # A caption past the limit is refused however long it is, so the rest need not be sent.
-        request = predict_request(
-            self.model_name, [caption[: MAX_CAPTION_BYTES + 1] for caption in captions], seeds
-        )
+        request = predict_request(self.model_name, [caption[: MAX_CAPTION_BYTES + 1] for caption in captions], seeds)
         outputs = self._call(self._stub.Predict, request).outputs
-        understood, error = (
-            [text.decode() for text in outputs[name].string_val] for name in ("understood", "error")
-        )
+        understood, error = ([text.decode() for text in outputs[name].string_val] for name in ("understood", "error"))
         return Clips(tf.make_ndarray(outputs["video"]), understood, error)
 
     def _call(self, method: Callable[..., Any], request: Any) -> Any:
         try:
             return method(request, timeout=self.timeout)
         except grpc.RpcError as error:
+            codes, server = grpc.StatusCode, self.server
             plain = {
-                grpc.StatusCode.UNAVAILABLE: f"No server answers at {self.server}. Start one with `ddgan serve`.",
-                grpc.StatusCode.NOT_FOUND: f"{self.server} serves no model called {self.model_name!r}. Check --model_name.",
-                grpc.StatusCode.DEADLINE_EXCEEDED: f"{self.server} did not answer within {self.timeout:g} s. Raise --timeout.",
+                codes.UNAVAILABLE: f"No server answers at {server}. Start one with `ddgan serve`.",
+                codes.NOT_FOUND: f"{server} serves no model called {self.model_name!r}. Check --model_name.",
+                codes.DEADLINE_EXCEEDED: f"{server} did not answer within {self.timeout:g} s. Raise --timeout.",
             }
             raise ServerError(
                 plain.get(error.code(), f"{self.server} refused the request: {error.details()}")

@@ -23,25 +23,19 @@ WORKERS = 4
 INVALID = grpc.StatusCode.INVALID_ARGUMENT
 
 
-class Servicer(
-    prediction_service_pb2_grpc.PredictionServiceServicer, model_service_pb2_grpc.ModelServiceServicer
-):
+class Servicer(prediction_service_pb2_grpc.PredictionServiceServicer, model_service_pb2_grpc.ModelServiceServicer):
     def __init__(self, folder: Path, name: str) -> None:
         self.name, self.version = name, int(folder.name)
         # A Session is what TF-Serving itself runs, and it needs no Python objects rebuilt.
         self.session = tf.compat.v1.Session(graph=tf.Graph())
         try:
             with self.session.graph.as_default():
-                self.signatures = tf.compat.v1.saved_model.load(
-                    self.session, ["serve"], str(folder)
-                ).signature_def
+                self.signatures = tf.compat.v1.saved_model.load(self.session, ["serve"], str(folder)).signature_def
             for record in tf.compat.v1.io.tf_record_iterator(str(folder / WARM_UP_FILE)):
                 request = PredictionLog.FromString(record).predict_log.request
                 self._run(request.model_spec.signature_name, request.inputs, ["video"])
         except (OSError, ValueError, tf.errors.OpError) as error:
-            raise UserError(
-                f"{folder} is not a whole ddgan export. Write a new one with `ddgan export`."
-            ) from error
+            raise UserError(f"{folder} is not a whole ddgan export. Write a new one with `ddgan export`.") from error
 
     def _spec(self, asked: Any, context: grpc.ServicerContext) -> dict[str, Any]:
         if not asked.name:
@@ -52,8 +46,7 @@ class Servicer(
             or (asked.HasField("version") and asked.version.value != self.version)
         ):
             context.abort(
-                grpc.StatusCode.NOT_FOUND,
-                f"Servable not found: this server has {self.name} version {self.version}",
+                grpc.StatusCode.NOT_FOUND, f"Servable not found: this server has {self.name} version {self.version}"
             )
         return {"name": self.name, "version": {"value": self.version}}
 
@@ -70,14 +63,10 @@ class Servicer(
         signature = self.signatures[name]
         wanted = list(request.output_filter or signature.outputs)
         if set(request.inputs) != set(signature.inputs) or not set(wanted) <= set(signature.outputs):
-            context.abort(
-                INVALID, f"{name} takes {sorted(signature.inputs)} and gives {sorted(signature.outputs)}."
-            )
+            context.abort(INVALID, f"{name} takes {sorted(signature.inputs)} and gives {sorted(signature.outputs)}.")
         for key, tensor in request.inputs.items():
             if tensor.dtype != signature.inputs[key].dtype or len(tensor.tensor_shape.dim) != 1:
-                context.abort(
-                    INVALID, f"{key} must be a list of {tf.as_dtype(signature.inputs[key].dtype).name}."
-                )
+                context.abort(INVALID, f"{key} must be a list of {tf.as_dtype(signature.inputs[key].dtype).name}.")
             # A short message can claim a huge shape, so this is checked before the tensor is built.
             if not 0 <= tensor.tensor_shape.dim[0].size <= MAX_REQUEST_CAPTIONS:
                 context.abort(INVALID, f"A request may hold {MAX_REQUEST_CAPTIONS} captions at most.")

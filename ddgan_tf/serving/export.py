@@ -7,6 +7,7 @@ import tensorflow as tf
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog, PredictLog
 
 from ddgan_tf.config import MAX_SEED
+from ddgan_tf.errors import UserError
 from ddgan_tf.files import atomic_folder
 from ddgan_tf.inference.sampler import CAPTIONS, SEEDS, Sampler
 from ddgan_tf.inference.source import request_limit
@@ -23,9 +24,7 @@ def export(sampler: Sampler, base: Path) -> Path:
     def seeded(caption: tf.Tensor, seed: tf.Tensor) -> dict[str, tf.Tensor]:
         # In the graph, so that the stock server enforces them too. They fail a request before any drawing.
         checks = [
-            tf.Assert(
-                tf.size(caption) <= limit, [f"A request may hold {limit} captions; send fewer at a time."]
-            ),
+            tf.Assert(tf.size(caption) <= limit, [f"A request may hold {limit} captions; send fewer at a time."]),
             tf.Assert(tf.size(caption) > 0, ["A request needs at least one caption."]),
             tf.Assert(tf.size(caption) == tf.size(seed), ["A request needs one seed for each caption."]),
         ]
@@ -56,7 +55,10 @@ def export(sampler: Sampler, base: Path) -> Path:
 
     folder = base / str(max(versions(base), default=0) + 1)
     with atomic_folder(folder) as partial:
-        archive.write_out(str(partial), verbose=False)
+        try:
+            archive.write_out(str(partial), verbose=False)
+        except tf.errors.OpError as error:
+            raise UserError(f"{folder} could not be written: {error.message.splitlines()[0]}") from error
         _write_warm_up(
             partial / WARM_UP_FILE, EXAMPLES.get(sampler.blueprint.data.kind, sampler.blueprint.vocabulary[1])
         )

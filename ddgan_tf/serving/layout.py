@@ -7,6 +7,4 @@ WARM_UP_FILE = Path("assets.extra", "tf_serving_warmup_requests")
 
 
 def versions(base: Path) -> list[int]:
-    return sorted(
-        int(entry.name) for entry in base.glob("*") if entry.name.isascii() and entry.name.isdigit()
-    )
+    return sorted(int(entry.name) for entry in base.glob("*") if entry.name.isascii() and entry.name.isdigit())

@@ -11,9 +11,7 @@ OUT_OF_RANGE = (
 )
 
 
-def solve(
-    left: tf.Tensor, operator: tf.Tensor, right: tf.Tensor, answer: tf.Tensor
-) -> tuple[tf.Tensor, tf.Tensor]:
+def solve(left: tf.Tensor, operator: tf.Tensor, right: tf.Tensor, answer: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """From strings `[N]`, of which any number may be `?`, to `a op b = c` and each row's error."""
     typed = tf.stack([left, right, answer], 1)
     is_blank, is_huge = typed == "?", contains(typed, r"\d{7}")
@@ -43,10 +41,7 @@ def solve(
                 tf.reduce_any(numbers != tf.round(numbers), 1),
                 "remainder: " + as_typed + " does not come out as a whole number",
             ),
-            (
-                ~is_blank[:, 2] & (result != c),
-                "wrong-answer: " + question + " is " + digits[:, 2] + ", not " + answer,
-            ),
+            (~is_blank[:, 2] & (result != c), "wrong-answer: " + question + " is " + digits[:, 2] + ", not " + answer),
             (
                 largest_factor > tf.cast(tf.where(which < 2, ADDITION_LIMIT, TIMES_TABLE_LIMIT), tf.float64),
                 OUT_OF_RANGE,

@@ -15,11 +15,7 @@ _THE_MOTIONS = f"the motions are {', '.join(MOTIONS)}"
 _WORDING = [*rules.NUMBERS, *rules.FILLERS, *rules.MOTIONS, *rules.SUMS]
 # A word is known if some rule mentions it.
 LEXICON = sorted(
-    {
-        word
-        for pattern, _ in _WORDING + rules.DIGITS
-        for word in re.findall("[a-z]+", re.sub(r"\\.", " ", pattern))
-    }
+    {word for pattern, _ in _WORDING + rules.DIGITS for word in re.findall("[a-z]+", re.sub(r"\\.", " ", pattern))}
     | {"an"}
 )
 
@@ -33,9 +29,7 @@ def understand(captions: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
     is_sum = tf.strings.regex_full_match(tokens, rules.SUM_FORM)
     equation = tf.where(is_sum, tokens, " 0 + 0 = 0 ")
-    *parts, motion = (
-        tf.strings.regex_replace(equation, rules.SUM_FORM, rf"\{group}") for group in range(1, 6)
-    )
+    *parts, motion = (tf.strings.regex_replace(equation, rules.SUM_FORM, rf"\{group}") for group in range(1, 6))
     solved, wrong_sum = solve(*parts)
 
     clauses = rewrite(tokens, rules.DIGITS)
@@ -84,9 +78,7 @@ def _spelling_checks(typed: tf.Tensor, folded: tf.Tensor, words: tf.Tensor) -> l
     other_motion, other_look = (
         first_match(words, rf"\b(?:{kind})\b") for kind in (rules.OTHER_MOTIONS, rules.OTHER_LOOKS)
     )
-    is_story = contains(words, " how many ") | (
-        contains(strange, r"\S +\S+ +\S") & contains(words, r"\d .*\d")
-    )
+    is_story = contains(words, " how many ") | (contains(strange, r"\S +\S+ +\S") & contains(words, r"\d .*\d"))
     return [
         (~contains(words, r"\S"), f"empty: {EXAMPLES}"),
         (is_story, 'word-problem: type the sum itself, such as "3 - 1"'),
@@ -105,9 +97,7 @@ def _form_checks(tokens: tf.Tensor) -> list[Check]:
         (contains(tokens, r"(?:^|[-+×÷=]) - \d"), "negative: numbers below zero are not drawn"),
         (contains(tokens, r"[-+×÷] \d+ [-+×÷]"), "too-many: a sum has two numbers and one operator"),
         (
-            contains(
-                tokens, rf"\b(?:VERB|up|down|left|right)\b|(?:{rules.MOTION}) (?:\w+ )?(?:{rules.MOTION})"
-            ),
+            contains(tokens, rf"\b(?:VERB|up|down|left|right)\b|(?:{rules.MOTION}) (?:\w+ )?(?:{rules.MOTION})"),
             f"unknown-motion: {_THE_MOTIONS}",
         ),
     ]

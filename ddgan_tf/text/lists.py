@@ -15,9 +15,7 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-16" if is_utf16 else "utf-8-sig")
     except UnicodeError as error:
-        raise UserError(
-            f'{path} is not UTF-8 text. Save it again as UTF-8 (in Excel, "CSV UTF-8").'
-        ) from error
+        raise UserError(f'{path} is not UTF-8 text. Save it again as UTF-8 (in Excel, "CSV UTF-8").') from error
 
 
 def read_caption_list(path: Path) -> dict[int, str]:

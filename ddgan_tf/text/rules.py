@@ -95,8 +95,7 @@ MOTIONS: list[Rule] = [
     *_opposites("left", "right", "LR"),
     *_opposites("right", "left", "RL"),
     _words(
-        "(?:does |do )?not VERB|(?:stay|stays|staying|stand|stands|standing|sit|sits|sitting|remains) still",
-        "STILL",
+        "(?:does |do )?not VERB|(?:stay|stays|staying|stand|stands|standing|sit|sits|sitting|remains) still", "STILL"
     ),
     _words("still|static|stationary|motionless", "STILL"),
     (rf"\bVERB ({MOVING})\b", r"\1"),

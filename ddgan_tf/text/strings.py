@@ -37,10 +37,7 @@ def screen(captions: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     error = first_failure(
         [
             (too_long, f"too-long: a caption may have {MAX_CAPTION_BYTES} bytes"),
-            (
-                tf.strings.unicode_transcode(short, "UTF-8", "UTF-8") != short,
-                "not-utf8: send the caption as UTF-8",
-            ),
+            (tf.strings.unicode_transcode(short, "UTF-8", "UTF-8") != short, "not-utf8: send the caption as UTF-8"),
         ]
     )
     return tf.where(error == "", captions, ""), error

@@ -42,20 +42,14 @@ def _word_ids(words: tf.Tensor, vocabulary: Sequence[str]) -> tf.Tensor:
     return tf.where(ids < len(vocabulary), ids, -1)
 
 
-def encode(
-    captions: tf.Tensor, vocabulary: Sequence[str], length: int, canonical: bool
-) -> tuple[tf.Tensor, tf.Tensor]:
+def encode(captions: tf.Tensor, vocabulary: Sequence[str], length: int, canonical: bool) -> tuple[tf.Tensor, tf.Tensor]:
     """Normalised captions `[N]` to ids `[N,length]`, padded with 0, and each row's error (empty if none)."""
     ragged = split_words(captions, canonical)
     counts = ragged.row_lengths()
     words = tf.ensure_shape(ragged.to_tensor("", shape=[None, length]), [None, length])
     ids = _word_ids(words, vocabulary)
     unknown = tf.gather(words, tf.argmin(ids, 1), batch_dims=1)
-    error = tf.where(
-        counts > length, f"too-long: this model was trained on captions of up to {length} words", ""
-    )
-    error = tf.where(
-        tf.reduce_any(ids < 0, 1), 'unknown-word: this model never saw the word "' + unknown + '"', error
-    )
+    error = tf.where(counts > length, f"too-long: this model was trained on captions of up to {length} words", "")
+    error = tf.where(tf.reduce_any(ids < 0, 1), 'unknown-word: this model never saw the word "' + unknown + '"', error)
     error = tf.where(counts == 0, "empty: type a caption like those that the model was trained on", error)
     return tf.maximum(ids, 0), error

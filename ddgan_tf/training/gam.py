@@ -13,7 +13,7 @@ from ddgan_tf.data.store import Dataset
 from ddgan_tf.errors import UserError
 from ddgan_tf.inference.catalog import LATEST
 from ddgan_tf.inference.sampler import Sampler
-from ddgan_tf.training.games import ClipGame
+from ddgan_tf.training.games.base import ClipGame
 from ddgan_tf.training.gan import GAN
 from ddgan_tf.training.plan import make_plan
 from ddgan_tf.training.run_folder import RunFolder
@@ -26,9 +26,7 @@ class Contestant:
     def __init__(self, run_dir: Path, dataset: Dataset) -> None:
         stored = RunFolder(run_dir).description()
         if stored["data"]["fingerprint"] != dataset.fingerprint:
-            raise UserError(
-                f"{run_dir} was not trained on {dataset.folder}, so the comparison would not be valid."
-            )
+            raise UserError(f"{run_dir} was not trained on {dataset.folder}, so the comparison would not be valid.")
         self.plan = make_plan(
             dataset,
             GeneratorSettings.from_json(stored["blueprint"]["settings"]),
@@ -38,7 +36,8 @@ class Contestant:
         gan = GAN(self.plan)
         if not isinstance(gan.game, ClipGame) or self.plan.training.loss != "logistic":
             raise UserError(
-                f"The comparison is not valid: {run_dir} has no critic that calls a whole clip real or fake.\nIt needs --loss=logistic, and --nouse_tracks if the generator is layered."
+                f"The comparison is not valid: {run_dir} has no critic that calls a whole clip real or fake.\n"
+                "It needs --loss=logistic, and --nouse_tracks if the generator is layered."
             )
         if not RunFolder(run_dir).restore(gan.state()).step:
             raise UserError(f"{run_dir} has no checkpoint yet.")
@@ -70,28 +69,20 @@ def compare(first: Path, second: Path, data_dir: str, samples: int) -> dict[str,
     real = np.stack([read_stored_clip(dataset, index) for index in indices])
     fakes = [rival.sampler.generate([dataset.rows[index].text for index in indices]) for rival in rivals]
     test_errors = [1 - rival.share_called_real(indices, real) for rival in rivals]
-    sample_errors = [
-        rival.share_called_real(indices, other) for rival, other in zip(rivals, fakes[::-1], strict=True)
-    ]
+    sample_errors = [rival.share_called_real(indices, other) for rival, other in zip(rivals, fakes[::-1], strict=True)]
     return {"samples": len(indices), **judge(test_errors, sample_errors, [str(first), str(second)])}
 
 
-def judge(
-    test_errors: Sequence[float], sample_errors: Sequence[float], names: Sequence[str]
-) -> dict[str, Any]:
+def judge(test_errors: Sequence[float], sample_errors: Sequence[float], names: Sequence[str]) -> dict[str, Any]:
     """From each run's critics' error rates: on real test clips, and on the other run's samples."""
-    test_ratio, sample_ratio = (
-        mine / theirs if theirs else None for mine, theirs in (test_errors, sample_errors)
-    )
+    test_ratio, sample_ratio = (mine / theirs if theirs else None for mine, theirs in (test_errors, sample_errors))
     is_valid = test_ratio is not None and 1 / COMPARABLE <= test_ratio <= COMPARABLE
     if not is_valid:
-        verdict = "Not valid: the critics' error rates on real test clips are not alike, so neither run can be called better."
+        verdict = "Not valid: the critics' error rates on real test clips are not alike."
     elif sample_errors[0] == sample_errors[1]:
         verdict = "A tie."
     else:
-        verdict = (
-            f"{names[sample_errors[0] > sample_errors[1]]} wins: it fools the other's critics more often."
-        )
+        verdict = f"{names[sample_errors[0] > sample_errors[1]]} wins: it fools the other's critics more often."
     figures = {
         "test_errors": test_errors,
         "sample_errors": sample_errors,

@@ -8,7 +8,7 @@ import tensorflow as tf
 from ddgan_tf.data.pipeline import Batch
 from ddgan_tf.networks.generators import build_generator
 from ddgan_tf.training import losses
-from ddgan_tf.training.games import choose_game
+from ddgan_tf.training.games.choice import choose_game
 from ddgan_tf.training.plan import Plan
 
 
@@ -33,10 +33,7 @@ class GAN(keras.Model):
         taken = set(map(id, self._critic_weights))
         generator_side = [self.generator, *self.game.helpers]
         self._generator_weights = [
-            weight
-            for part in generator_side
-            for weight in part.trainable_variables
-            if id(weight) not in taken
+            weight for part in generator_side for weight in part.trainable_variables if id(weight) not in taken
         ]
         self.generator_optimizer = self._optimizer(self._generator_weights)
         self.critic_optimizer = self._optimizer(self._critic_weights)
@@ -68,9 +65,7 @@ class GAN(keras.Model):
         """Update both sides. Returns figures whose sum over the replicas is their mean."""
         settings, game, key = self.settings, self.game, self.key(step)
         # At full weight from the start, the match rewards drawing each word in only one way.
-        match_weight = (
-            settings.match_weight * tf.minimum(tf.cast(step + 1, tf.float32) / settings.match_warmup, 1) ** 2
-        )
+        match_weight = settings.match_weight * tf.minimum(tf.cast(step + 1, tf.float32) / settings.match_warmup, 1) ** 2
         with tf.GradientTape(persistent=True) as tape:
             real, fake = game.real(batch, key), game.fake(batch, key)
             code = game.code(real.text)
@@ -82,9 +77,7 @@ class GAN(keras.Model):
                 on_real, on_fake = critic(real.images[name], code), critic(fake.images[name], code)
                 charged[name] = losses.critic_loss(settings.loss, on_real.realism, on_fake.realism)
                 paid[name] = losses.generator_loss(settings.loss, on_fake.realism)
-                passed, fooled = (
-                    tf.reduce_mean(tf.cast(v.realism > 0, tf.float32), 1) for v in (on_real, on_fake)
-                )
+                passed, fooled = (tf.reduce_mean(tf.cast(v.realism > 0, tf.float32), 1) for v in (on_real, on_fake))
                 accuracy |= {f"{name}_critic": (passed + 1 - fooled) / 2, f"generator_on_{name}": fooled}
                 if on_real.embedding is not None:
                     # The critic learns the match on real clips only, so the generator cannot teach it a private code.
@@ -141,9 +134,7 @@ def _from_all_replicas(values: tf.Tensor) -> tf.Tensor:
     return values if replica.num_replicas_in_sync == 1 else replica.all_gather(values, axis=0)
 
 
-def _apply(
-    optimizer: keras.Optimizer, gradients: list[tf.Tensor | None], weights: list[keras.Variable]
-) -> None:
+def _apply(optimizer: keras.Optimizer, gradients: list[tf.Tensor | None], weights: list[keras.Variable]) -> None:
     # A head that the settings leave unused has no gradient. Embeddings are small, so theirs are made dense.
     pairs = zip(gradients, weights, strict=True)
     optimizer.apply_gradients(

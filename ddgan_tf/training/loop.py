@@ -1,12 +1,11 @@
 """The training loop."""
 
 import math
-import signal
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
@@ -25,6 +24,7 @@ from ddgan_tf.training.gan import GAN
 from ddgan_tf.training.monitor import Monitor
 from ddgan_tf.training.plan import Plan
 from ddgan_tf.training.run_folder import Progress, RunFolder
+from ddgan_tf.training.signals import catch_stop_signals
 
 LOG_EVERY = 50
 
@@ -47,6 +47,8 @@ def train(
             for index in range(len(plan.dataset.rows)):
                 read_stored_clip(plan.dataset, index)
             raise
+        except tf.errors.ResourceExhaustedError as error:
+            raise UserError(f"Out of disk space or memory: {error.message.splitlines()[0]}") from error
         except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError) as error:
             raise UserError(
                 "Another worker was lost. Restart every worker to resume from the last checkpoint."
@@ -77,9 +79,7 @@ class Trainer:
 
     def _check_workers_agree(self) -> None:
         step = tf.constant([float(self.progress.step)], tf.float64)
-        steps = self.strategy.gather(
-            self.strategy.experimental_distribute_values_from_function(lambda _: step), 0
-        )
+        steps = self.strategy.gather(self.strategy.experimental_distribute_values_from_function(lambda _: step), 0)
         if np.ptp(steps):
             raise UserError(
                 "The workers found different checkpoints. --run_dir must be one folder that they all share."
@@ -103,13 +103,13 @@ class Trainer:
 
         # XLA makes Conv3D many times slower than oneDNN on a CPU.
         @tf.function(jit_compile=False, autograph=False)
-        def run(batch: Batch, step: tf.Tensor, stop: tf.Tensor, rate: tf.Tensor) -> dict[str, tf.Tensor]:
+        def run(batch: Batch, step: tf.Tensor, local: tf.Tensor, rate: tf.Tensor) -> dict[str, tf.Tensor]:
             self.gan.set_rate(rate)
             figures = self.strategy.run(with_known_shapes, (batch, step))
             if average:
                 self.gan.update_average(step)
-            # Workers must stop, and read the clock, at the same step: both pass through the same sum.
-            shared = self.strategy.run(tf.identity, (stop,))
+            # `local` is this worker's stop signal and clock. Averaging them makes all workers stop together.
+            shared = self.strategy.run(tf.identity, (local,))
             figures = {name: self.strategy.reduce("SUM", value, None) for name, value in figures.items()}
             return {**figures, "shared": self.strategy.reduce("MEAN", shared, None)}
 
@@ -123,9 +123,7 @@ class Trainer:
     def run(self, stop_after: int) -> None:
         settings, progress = self.settings, self.progress
         batches = iter(
-            self.strategy.distribute_datasets_from_function(
-                lambda context: self.plan.batches(progress.step, context)
-            )
+            self.strategy.distribute_datasets_from_function(lambda context: self.plan.batches(progress.step, context))
         )
         # Updates cannot sit inside a `tf.cond` under a strategy, so the penalty is traced apart.
         train_step, penalty_step = (
@@ -148,7 +146,7 @@ class Trainer:
             mininterval=0.5 if sys.stderr.isatty() else 30,
             bar_format="{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
         )
-        with _catch_stop_signals() as signals, bar:
+        with catch_stop_signals() as signals, bar:
             while not is_over:
                 asked = time.monotonic()
                 batch = next(batches)
@@ -171,9 +169,7 @@ class Trainer:
                 is_due = is_over or progress.step % settings.checkpoint_every == 0
                 if is_due or progress.step % LOG_EVERY == 0:
                     summary = self._summarise(recent)
-                    bar.set_postfix_str(
-                        f"step {progress.step}, {summary['speed/clips_per_second']:.0f} clips/s", False
-                    )
+                    bar.set_postfix_str(f"step {progress.step}, {summary['speed/clips_per_second']:.0f} clips/s", False)
                 if is_due:
                     self._checkpoint(summary)
                 bar.update(min(self._fraction_done(), 1) - bar.n)
@@ -207,11 +203,7 @@ class Trainer:
         scores = self.monitor.validate(progress.step, self.gan.averaged)
         accuracy, variety = scores.get("caption_accuracy"), scores.get("variety") or 0
         names = [LATEST]
-        if (
-            accuracy is not None
-            and variety >= self.settings.min_variety
-            and accuracy >= progress.best_accuracy
-        ):
+        if accuracy is not None and variety >= self.settings.min_variety and accuracy >= progress.best_accuracy:
             progress.best_accuracy = accuracy
             names.append(BEST)
         notes = {"step": progress.step, "minutes": progress.seconds / 60, "validation": scores}
@@ -222,23 +214,4 @@ class Trainer:
         self.monitor.record(progress.step, {"minutes": progress.seconds / 60, **scores, **summary})
         self.folder.save(progress, state)
         if accuracy is not None:
-            tqdm.write(
-                f"step {progress.step}: {accuracy:.1%} of clips right, variety {variety:.2f}", sys.stderr
-            )
-
-
-@contextmanager
-def _catch_stop_signals() -> Iterator[list[int]]:
-    """Ctrl-C and SIGTERM are noted, so that the step can finish and be saved. A second one acts as usual."""
-    caught: list[int] = []
-
-    def note(number: int, _: object) -> None:
-        caught.append(number)
-        signal.signal(number, usual[number])
-
-    usual = {number: signal.signal(number, note) for number in (signal.SIGINT.value, signal.SIGTERM.value)}
-    try:
-        yield caught
-    finally:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
+            tqdm.write(f"step {progress.step}: {accuracy:.1%} of clips right, variety {variety:.2f}", sys.stderr)

@@ -44,9 +44,7 @@ class Monitor:
             : max(SAMPLES, plan.training.validation_clips * self.is_scored)
         ]
         self.captions = [dataset.rows[index].text for index in self.indices]
-        self.noise = tf.random.stateless_normal(
-            [len(self.indices), self.generator.noise_size], VALIDATION_KEY
-        )
+        self.noise = tf.random.stateless_normal([len(self.indices), self.generator.noise_size], VALIDATION_KEY)
         self.real_samples = np.stack([read_stored_clip(dataset, index) for index in self.indices[:SAMPLES]])
         if self.is_scored:
             self.real = observe(
@@ -82,22 +80,16 @@ class Monitor:
         self._show(step, clips[:SAMPLES])
         if not self.is_scored:
             return {}
-        figures = caption_figures(
-            observe(zip(self.captions, clips, strict=True), self.plan.dataset.info), self.real
-        )
+        figures = caption_figures(observe(zip(self.captions, clips, strict=True), self.plan.dataset.info), self.real)
         self.scalars(step, {f"validation/{name}": value for name, value in figures.items()})
         return figures
 
     def _show(self, step: int, clips: np.ndarray) -> None:
         both = np.stack([clips, self.real_samples])  # [2,N,T,H,W,C]
         with atomic_file(self.folder / "samples" / f"step-{step:09d}.png") as partial:
-            iio.imwrite(
-                partial, tile(spaced_frames(np.concatenate([clips, self.real_samples[:2]]), 16)).squeeze()
-            )
+            iio.imwrite(partial, tile(spaced_frames(np.concatenate([clips, self.real_samples[:2]]), 16)).squeeze())
         animation = tile(np.moveaxis(both, 2, 0))
         _, height, width, _ = animation.shape
-        metadata = create_summary_metadata(
-            None, "Generated clips above, and real clips of the same captions below."
-        )
+        metadata = create_summary_metadata(None, "Generated clips above, and real clips of the same captions below.")
         with self.writer.as_default(step):
             tf.summary.write("samples", [str(width), str(height), encode_gif(animation)], metadata=metadata)

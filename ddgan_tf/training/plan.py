@@ -12,13 +12,7 @@ from ddgan_tf.data.store import IMPORTED, Dataset
 from ddgan_tf.errors import UserError
 from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.text.canonical import DIGIT_COUNTS, MOTIONS, SYMBOLS, MovingDigit, Sum, all_sums, digits_caption
-from ddgan_tf.text.tokenizer import (
-    CANONICAL_VOCABULARY,
-    build_vocabulary,
-    encode,
-    normalise_free_text,
-    split_words,
-)
+from ddgan_tf.text.tokenizer import CANONICAL_VOCABULARY, build_vocabulary, encode, normalise_free_text, split_words
 
 
 @dataclass(frozen=True)
@@ -34,9 +28,7 @@ class Plan:
         if self.critics.use_tracks:
             glyphs = self.critics.critic_frames if is_layered else self.blueprint.max_layers
         size, seed, with_video = self.training.batch_size, self.training.seed, not (is_layered and glyphs)
-        return training_batches(
-            self.dataset, self.tokens, size, seed, first_step, glyphs, with_video, context
-        )
+        return training_batches(self.dataset, self.tokens, size, seed, first_step, glyphs, with_video, context)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -51,17 +43,13 @@ class Plan:
         generator = GeneratorSettings.from_json(stored["blueprint"]["settings"])
         before = asdict(generator) | asdict(CriticSettings.from_json(stored["critics"]))
         now = asdict(self.blueprint.settings) | asdict(self.critics)
-        changes = [
-            f"--{name} was {before[name]}, now {now[name]}" for name in now if before[name] != now[name]
-        ]
+        changes = [f"--{name} was {before[name]}, now {now[name]}" for name in now if before[name] != now[name]]
         if stored["data"]["fingerprint"] != self.dataset.fingerprint:
             changes.append(
                 f"the data set in {self.dataset.folder} is not the one it had from {stored['data']['folder']}"
             )
         if changes:
-            raise UserError(
-                f"{run_dir} cannot resume: {'; '.join(changes)}.\nUndo that, or choose a new --run_dir."
-            )
+            raise UserError(f"{run_dir} cannot resume: {'; '.join(changes)}.\nUndo that, or choose a new --run_dir.")
 
 
 def make_plan(
@@ -83,17 +71,13 @@ def make_plan(
     blueprint = Blueprint(generator, dataset.info, vocabulary, max(map(len, sentences)), max_layers)
 
     if critics.use_tracks and dataset.tracks is None:
-        raise UserError(
-            f"--use_tracks needs glyph tracks, and {dataset.folder} has none. Use --nouse_tracks."
-        )
+        raise UserError(f"--use_tracks needs glyph tracks, and {dataset.folder} has none. Use --nouse_tracks.")
     if critics.use_tracks and set(generator.drawn_words) != set(SYMBOLS):
         raise UserError(f"--use_tracks needs --drawn_words to be the tracked symbols: {','.join(SYMBOLS)}.")
     if generator.generator == "layered" and not max_layers:
         raise UserError("No caption has any of --drawn_words. Name the words that should each get a layer.")
     if generator.generator == "layered" and dataset.info.size <= dataset.info.glyph_size:
-        raise UserError(
-            f"--generator=layered needs frames larger than its {dataset.info.glyph_size}-pixel glyphs."
-        )
+        raise UserError(f"--generator=layered needs frames larger than its {dataset.info.glyph_size}-pixel glyphs.")
     tokens, _ = encode(captions, vocabulary, blueprint.max_tokens, is_made)
     return Plan(dataset, blueprint, critics, training, tokens)
 

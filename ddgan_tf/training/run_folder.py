@@ -52,9 +52,7 @@ class RunFolder:
         try:
             lock.acquire()
         except Timeout as error:
-            raise UserError(
-                f"Another run is using {self.path}. Stop it, or choose another --run_dir."
-            ) from error
+            raise UserError(f"Another run is using {self.path}. Stop it, or choose another --run_dir.") from error
         try:
             for leftover in self.path.rglob(f"{PARTIAL_PREFIX}*"):
                 shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
@@ -94,7 +92,5 @@ class RunFolder:
             except DamagedArchive:
                 print(f"{path} is damaged: falling back to the checkpoint before it.", file=sys.stderr)
         if self.checkpoints():
-            raise UserError(
-                f"No checkpoint in {self.path} is whole. Start a new run with --init_from={self.path}."
-            )
+            raise UserError(f"No checkpoint in {self.path} is whole. Start a new run with --init_from={self.path}.")
         return Progress()

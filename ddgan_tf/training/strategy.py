@@ -16,8 +16,6 @@ def make_strategy(cpu_replicas: int = 1) -> tf.distribute.Strategy:
             raise UserError(f"TF_CONFIG does not describe a cluster: {error}") from error
     if cpu_replicas > 1:
         (cpu,) = tf.config.list_physical_devices("CPU")
-        tf.config.set_logical_device_configuration(
-            cpu, [tf.config.LogicalDeviceConfiguration()] * cpu_replicas
-        )
+        tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * cpu_replicas)
         return tf.distribute.MirroredStrategy([f"CPU:{index}" for index in range(cpu_replicas)])
     return tf.distribute.MirroredStrategy()

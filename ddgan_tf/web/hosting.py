@@ -27,12 +27,7 @@ def host(app: flask.Flask, address: str, port: int) -> None:
         # Otherwise a site that points its own name at this machine could read the page.
         app.config["TRUSTED_HOSTS"] = ["localhost", address]
     server = waitress.create_server(
-        app,
-        host=address,
-        port=port,
-        max_request_body_size=MAX_REQUEST_BYTES,
-        ipv6=False,
-        asyncore_use_poll=True,
+        app, host=address, port=port, max_request_body_size=MAX_REQUEST_BYTES, ipv6=False, asyncore_use_poll=True
     )
     print(f"Open http://{address}:{server.effective_port}/", flush=True)
     server.run()

@@ -83,9 +83,7 @@ class Study:
     def turn(self, rater: str) -> Turn:
         """Each rater has an order of their own, the same at every visit."""
         with self._transaction() as database:
-            rated = {
-                clip for (clip,) in database.execute("SELECT clip FROM rating WHERE rater = ?", (rater,))
-            }
+            rated = {clip for (clip,) in database.execute("SELECT clip FROM rating WHERE rater = ?", (rater,))}
         order = random.Random(rater).sample(sorted(self.captions), len(self.captions))
         clip = next((clip for clip in order if clip not in rated), None)
         return Turn(clip, self.captions.get(clip, ""), len(rated), len(order))
@@ -94,7 +92,8 @@ class Study:
         """A form that is sent twice keeps its first answer."""
         with self._transaction() as database:
             database.execute(
-                "INSERT OR IGNORE INTO rating (rater, clip, realism, relevance, coherence, comment) VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT OR IGNORE INTO rating (rater, clip, realism, relevance, coherence, comment) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
                 (rater, clip, *scores, comment),
             )
 
@@ -104,12 +103,11 @@ class Study:
         with self._transaction() as database:
             for source in sorted(self.sources):
                 for criterion in CRITERIA:
-                    query = f"SELECT avg({criterion}) FROM rating JOIN clip ON clip = id WHERE source = ? GROUP BY rater"
+                    query = f"SELECT avg({criterion}) FROM rating JOIN clip ON clip = id "
+                    query += "WHERE source = ? GROUP BY rater"
                     scores = [score for (score,) in database.execute(query, (source,))]
                     if scores:
-                        means.append(
-                            Mean(source, criterion, len(scores), statistics.mean(scores), _margin(scores))
-                        )
+                        means.append(Mean(source, criterion, len(scores), statistics.mean(scores), _margin(scores)))
         return means
 
     def export(self, file: TextIO) -> None:
@@ -126,7 +124,5 @@ def _margin(scores: list[float]) -> float | None:
     if not freedom:
         return None
     # Student's t at 97.5%: exact for few raters, and within 0.5% from its expansion after that.
-    t = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571}.get(
-        freedom, 1.96 + 2.372 / freedom + 2.823 / freedom**2
-    )
+    t = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571}.get(freedom, 1.96 + 2.372 / freedom + 2.823 / freedom**2)
     return t * statistics.stdev(scores) / math.sqrt(len(scores))

@@ -37,9 +37,7 @@ def create_study_page(study: Study) -> flask.Flask:
             flask.abort(403, "Ratings are taken only from the study's own page.")
         clip, scores = request.form.get("clip", 0, int), [request.form.get(name, 0, int) for name in CRITERIA]
         if not rater() or clip not in study.captions or any(score not in SCALE for score in scores):
-            flask.abort(
-                400, "A rating needs a name, a clip, and three scores from 1 to 10. Go back and try again."
-            )
+            flask.abort(400, "A rating needs a name, a clip, and three scores from 1 to 10. Go back and try again.")
         study.rate(rater(), clip, scores, request.form.get("comment", ""))
         return flask.redirect(flask.url_for("page", rater=rater()), 303)
 

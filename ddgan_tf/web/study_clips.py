@@ -26,9 +26,7 @@ def study_clips(models: Mapping[str, Sampler], count: int, data_dir: str) -> Ite
             clips = [(source, caption, clip) for caption, clip in real[source]]
         captions = [caption for caption, _ in real[source]]
         clips += [(name, *pair) for pair in zip(captions, model.generate(captions), strict=True)]
-        yield from (
-            (source, caption, present(clip, "gif", Presentation(size=256))) for source, caption, clip in clips
-        )
+        yield from ((source, caption, present(clip, "gif", Presentation(size=256))) for source, caption, clip in clips)
 
 
 def _filmed(data: DatasetInfo, count: int) -> list[tuple[str, np.ndarray]]:

@@ -26,9 +26,7 @@ SIZE, FRAMES, TRAVEL = 128, 24, 56
 
 def film(colour: str, shape: str, direction: str, rng: random.Random) -> np.ndarray:
     step, radius = np.array(DIRECTIONS[direction]), rng.uniform(22, 28)
-    middle = [
-        rng.uniform(radius + abs(axis) * TRAVEL / 2, SIZE - radius - abs(axis) * TRAVEL / 2) for axis in step
-    ]
+    middle = [rng.uniform(radius + abs(axis) * TRAVEL / 2, SIZE - radius - abs(axis) * TRAVEL / 2) for axis in step]
     frames = []
     for offset in np.linspace(-TRAVEL / 2, TRAVEL / 2, FRAMES):
         frame = Image.new("RGB", (SIZE, SIZE))
@@ -65,8 +63,7 @@ def describe(clip: np.ndarray) -> tuple[str, str, str] | None:
     shapes = [_shape(mask) for mask in masks]
     shape = max(CORNERS, key=shapes.count)
     is_clear = (
-        shapes.count(shape) >= 0.75 * len(shapes)
-        and np.linalg.norm(travel / TRAVEL - DIRECTIONS[direction]) < 0.5
+        shapes.count(shape) >= 0.75 * len(shapes) and np.linalg.norm(travel / TRAVEL - DIRECTIONS[direction]) < 0.5
     )
     return (colour, shape, direction) if is_clear else None
 
@@ -79,9 +76,7 @@ def _shape(mask: np.ndarray) -> str | None:
         "square": np.maximum(abs(x), abs(y)),
         "triangle": np.maximum(y, abs(x) * 0.866 - y / 2),
     }
-    overlaps = {
-        name: mask.ravel()[np.argsort(reach, None)[: mask.sum()]].mean() for name, reach in reaches.items()
-    }
+    overlaps = {name: mask.ravel()[np.argsort(reach, None)[: mask.sum()]].mean() for name, reach in reaches.items()}
     best = max(overlaps, key=overlaps.__getitem__)
     return best if overlaps[best] > 0.85 else None
 

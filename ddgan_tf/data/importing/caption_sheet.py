@@ -45,9 +45,7 @@ def read_sheet(path: Path) -> list[SheetRow]:
                 raise ValueError(f"the split {cells['split']!r} is not train, validation or test")
         except ValueError as error:
             raise UserError(f"{path}, line {line}: {error}.") from error
-        rows.append(
-            SheetRow(line, cells.get("file", ""), cells.get("text", ""), Span(start or 0, end), split)
-        )
+        rows.append(SheetRow(line, cells.get("file", ""), cells.get("text", ""), Span(start or 0, end), split))
     return rows
 
 
@@ -79,10 +77,7 @@ def _table_records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                                 f"more cells than the header has; put quotes round text that holds {separator!r}"
                             )
                         if any(cells) and _find_columns(row) != columns:
-                            yield (
-                                first + 1 + rows.line_num,
-                                {name: cells[index] for name, index in columns.items()},
-                            )
+                            yield (first + 1 + rows.line_num, {name: cells[index] for name, index in columns.items()})
                 except csv.Error as error:
                     raise UserError(f"{path}, line {first + 1 + rows.line_num}: {error}.") from error
                 return
@@ -99,9 +94,7 @@ def _json_records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         except (ValueError, AttributeError, RecursionError) as error:
             raise UserError(f"{path}, line {line}: not a JSON object.") from error
         cells = {
-            name: values[index]
-            for name, index in _find_columns(list(record)).items()
-            if values[index] is not None
+            name: values[index] for name, index in _find_columns(list(record)).items() if values[index] is not None
         }
         if any(isinstance(value, list | dict) for value in cells.values()):
             raise UserError(
@@ -115,9 +108,7 @@ def _seconds(cell: str) -> float | None:
     if not cell:
         return None
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-        raise ValueError(
-            f"the time {cell} could be thousands or a fraction; write it with a point, or no separator"
-        )
+        raise ValueError(f"the time {cell} could be thousands or a fraction; write it with a point, or no separator")
     if not re.fullmatch(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?( ?s)?", cell):
         raise ValueError(f"the time {cell!r} is not seconds or h:mm:ss")
     parts = cell.rstrip(" s").replace(",", ".").split(":")

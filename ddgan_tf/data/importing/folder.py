@@ -48,9 +48,7 @@ def list_folder(source: Path) -> Listing:
         else:
             listing.skipped.append((f"{sheets[0].name}, line {row.line}", "names no file"))
     for name in uncaptioned:
-        beside = [
-            path for path in (root / f"{name}.txt", (root / name).with_suffix(".txt")) if path.is_file()
-        ]
+        beside = [path for path in (root / f"{name}.txt", (root / name).with_suffix(".txt")) if path.is_file()]
         try:
             if beside and _reaches_outside(beside[0], root):
                 raise UserError(f"its caption is {OUTSIDE}")
@@ -66,9 +64,7 @@ def _find_clips(root: Path) -> dict[str, None]:
     for folder, subfolders, files in os.walk(root):
         subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
         here = Path(folder)
-        found = [
-            here / name for name in files if Path(name).suffix.lower() in CLIP_SUFFIXES and name[0] != "."
-        ]
+        found = [here / name for name in files if Path(name).suffix.lower() in CLIP_SUFFIXES and name[0] != "."]
         # Pictures beside videos are thumbnails, not frames.
         clips += found or ([here] if here != root and frame_files(here) else [])
     return dict.fromkeys(sorted(clip.relative_to(root).as_posix() for clip in clips))
@@ -83,6 +79,4 @@ def _reaches_outside(path: Path, root: Path) -> bool:
     real = Path(os.path.realpath(path))
     if not real.is_relative_to(root):
         return True
-    return real.is_dir() and any(
-        not Path(os.path.realpath(file)).is_relative_to(root) for file in frame_files(real)
-    )
+    return real.is_dir() and any(not Path(os.path.realpath(file)).is_relative_to(root) for file in frame_files(real))

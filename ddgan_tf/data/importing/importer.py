@@ -30,9 +30,7 @@ def list_source(source: Path) -> Listing:
     if not source.exists():
         raise UserError(f"{source} does not exist.")
     if source.is_file() and source.suffix.lower() not in (*caption_sheet.SUFFIXES, *sync_draw.SUFFIXES):
-        raise UserError(
-            f"{source} must be a folder, a caption sheet (.csv, .tsv, .jsonl) or Sync-DRAW's .h5."
-        )
+        raise UserError(f"{source} must be a folder, a caption sheet (.csv, .tsv, .jsonl) or Sync-DRAW's .h5.")
     is_sync_draw = source.suffix.lower() in sync_draw.SUFFIXES
     entries, skipped, notes = sync_draw.list_sync_draw(source) if is_sync_draw else list_folder(source)
     usable = []
@@ -47,9 +45,7 @@ def list_source(source: Path) -> Listing:
     return Listing(usable, skipped, notes)
 
 
-def read_entries(
-    listing: Listing, form: ClipFormat, finish: Callable[[np.ndarray], T]
-) -> Iterator[tuple[Entry, T]]:
+def read_entries(listing: Listing, form: ClipFormat, finish: Callable[[np.ndarray], T]) -> Iterator[tuple[Entry, T]]:
     """Each readable entry, in order, with `finish` of its clip. The others join `listing.skipped`."""
 
     def attempt(entry: Entry) -> T | UserError:
@@ -59,10 +55,7 @@ def read_entries(
             return error
 
     window = 16 * WORKERS  # Bounds the clips that wait in memory.
-    with (
-        ThreadPoolExecutor(WORKERS) as pool,
-        tqdm(total=len(listing.entries), unit="clip", disable=None) as progress,
-    ):
+    with ThreadPoolExecutor(WORKERS) as pool, tqdm(total=len(listing.entries), unit="clip", disable=None) as progress:
         for start in range(0, len(listing.entries), window):
             entries = listing.entries[start : start + window]
             for entry, outcome in zip(entries, pool.map(attempt, entries), strict=True):
@@ -99,9 +92,7 @@ def import_dataset(source: Path, out: Path, form: ClipFormat) -> str:
             )
             raise UserError(f"{source} has no usable clip with a caption: {detail}.")
         counts = Counter(row.split for row in writer.rows)
-        summary = (
-            f"{len(writer.rows)} clips imported ({', '.join(f'{counts[split]} {split}' for split in SPLITS)})"
-        )
+        summary = f"{len(writer.rows)} clips imported ({', '.join(f'{counts[split]} {split}' for split in SPLITS)})"
         skipped = describe_skipped(listing)
         report = "\n".join([*skipped, *listing.notes, f"{summary}, {len(skipped)} skipped."])
         (writer.folder / "report.txt").write_text(report + "\n", encoding="utf-8")

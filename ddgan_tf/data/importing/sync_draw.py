@@ -34,12 +34,9 @@ def list_sync_draw(path: Path) -> Listing:
             # The two-digit script stops after ten clips, and leaves the rest as zeros.
             filled = np.flatnonzero(captions.any(1))
             if len(filled) < len(captions):
-                listing.skipped.append(
-                    (f"mnist_gif_{key}", f"{len(captions) - len(filled)} rows were never filled in")
-                )
+                listing.skipped.append((f"mnist_gif_{key}", f"{len(captions) - len(filled)} rows were never filled in"))
             captioned += [
-                (f"mnist_gif_{key}[{index}]", _words(captions[index]), clips, index, split)
-                for index in filled.tolist()
+                (f"mnist_gif_{key}[{index}]", _words(captions[index]), clips, index, split) for index in filled.tolist()
             ]
     except (OSError, KeyError, IndexError, ValueError) as error:
         raise UserError(f"{path} is not in Sync-DRAW's layout ({error}).") from error
@@ -48,9 +45,7 @@ def list_sync_draw(path: Path) -> Listing:
         [(words, clips[index]) for _, words, clips, index, _ in captioned[:CLIPS_CHECKED]], path
     )
     if is_swapped:
-        listing.notes.append(
-            "The captions named the wrong axis, so up/down and left/right were exchanged in them."
-        )
+        listing.notes.append("The captions named the wrong axis, so up/down and left/right were exchanged in them.")
     for name, words, clips, index, split in captioned:
         text = " ".join(OTHER_AXIS.get(word, word) if is_swapped else word for word in words)
         listing.entries.append(Entry(name, text, partial(_read, clips, index), split))
@@ -81,8 +76,5 @@ def _read(clips: h5py.Dataset, index: int, form: ClipFormat) -> np.ndarray:
         raise UserError("every frame is blank")
     pixels = (clip * (255 if clip.max() <= 2 else 1)).round().clip(0, 255).astype(np.uint8)
     return np.stack(
-        [
-            fit_frame(Image.fromarray(pixels[at]), form)
-            for at in frames_at_even_times([1] * len(clip), form.frames)
-        ]
+        [fit_frame(Image.fromarray(pixels[at]), form) for at in frames_at_even_times([1] * len(clip), form.frames)]
     )

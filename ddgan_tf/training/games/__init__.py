@@ -1,0 +1,1 @@
+"""What the critics are shown, for each way of training a generator."""
