@@ -60,8 +60,9 @@ def stored_arrays(path):
         return [archive[name] for name in archive if name != "description"]
 
 
-def same_arrays(first, second):
-    return all(np.array_equal(a, b) for a, b in zip(stored_arrays(first), stored_arrays(second), strict=True))
+def same_arrays(first, second, within=0):
+    pairs = zip(stored_arrays(first), stored_arrays(second), strict=True)
+    return all(np.allclose(a, b, rtol=0, atol=within) for a, b in pairs)
 
 
 def grey_levels_apart(first, second):

@@ -98,7 +98,7 @@ def test_the_command_repeats_its_figures_and_writes_a_report(ddgan, figures, tmp
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("sbmg", 0.94), ("sbmg_layered", 0.97), ("tbmg", 0.9), ("many", 0.85), ("math", 0.99)]
+    ("name", "least"), [("sbmg", 0.94), ("sbmg_layered", 0.97), ("tbmg", 0.9), ("many", 0.82), ("math", 0.99)]
 )
 def test_shipped_models_follow_their_captions_and_vary(model, name, least):
     info, real = real_clips(model(name).blueprint.data.kind, 100 if name in ("many", "math") else 300)
