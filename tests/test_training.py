@@ -196,20 +196,10 @@ def test_two_replicas_match_one_on_fixed_inputs_and_draw_different_noise(sbmg_da
 
 
 def test_training_really_learns(ddgan, tmp_path):
-    flags = ["--preset=sbmg_layered", "--clips=4000", "--steps=700", "--match_warmup=700", "--checkpoint_every=350"]
-    assert (
-        ddgan(
-            "train",
-            *flags,
-            "--validation_clips=200",
-            "--min_variety=0.3",
-            f"--data_dir={tmp_path / 'set'}",
-            f"--run_dir={tmp_path / 'run'}",
-        ).status
-        == 0
-    )
+    flags = ["--preset=sbmg_layered", "--stop_after=1500", f"--data_dir={tmp_path / 'set'}"]
+    assert ddgan("train", *flags, f"--run_dir={tmp_path / 'run'}").status == 0
     last = stats(tmp_path / "run")[-1]
-    assert last["caption_accuracy"] > 0.7 and last["variety"] > 0.3 and last["spread"] > 0.8
+    assert last["caption_accuracy"] > 0.85 and last["variety"] > 0.7 and last["spread"] > 0.8
     assert (tmp_path / "run" / "best.npz").exists()
     assert (
         ddgan("generate", "3 up and down", f"--model={tmp_path / 'run'}", f"--out={tmp_path / 'clip.gif'}").status == 0
