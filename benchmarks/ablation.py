@@ -1,29 +1,27 @@
 """The ablation: python benchmarks/ablation.py [--minutes=10] [--seeds=2] [--out=runs/ablation]
 
-Each variant trains for the same minutes of one core. Running it again resumes. It writes table.md and plot.png.
+Each variant trains for the same minutes of CPU time. Running it again resumes. It writes table.md and plot.png.
 """
 
 import argparse
 import itertools
 import json
 import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import processes
 
 VARIANTS = {
     "baseline": "--preset=sbmg",
     "no LSTM encoder": "--preset=sbmg --text_encoder=mean",
     "no conditioning augmentation": "--preset=sbmg --condition_width=0",
     "no memory": "--preset=sbmg --memory_stages=0",
-    "no frame critic": "--preset=sbmg --critic_frames=0 --sketch_size=0",
+    "no frame critic": "--preset=sbmg --frame_widths=",
     "no matching loss": "--preset=sbmg --match_weight=0",
-    "no tracks": "--preset=sbmg --nouse_tracks",
     "Wasserstein": "--preset=sbmg --loss=wasserstein --penalty_weight=10 --penalty_every=4",
-    "half the width": "--preset=sbmg --widths=16,24,16,8",
+    "half the width": "--preset=sbmg --widths=16,24,16,8 --word_width=48",
     "ELU": "--preset=sbmg --activation=elu",
     "the paper's recipe": "--preset=paper_sbmg --batch_size=8 --checkpoint_every=50",
     "layered": "--preset=sbmg_layered --noholdout",
@@ -37,13 +35,11 @@ COLUMNS = {
     "fid": ".3f",
     "fid2vid": ".2f",
 }
-ONE_THREAD = os.environ | dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS"), "1")
 
 
 def ddgan(*argv: str) -> str:
-    return subprocess.run(
-        [sys.executable, "-m", "ddgan_tf", *argv], env=ONE_THREAD, check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+    return processes.run([*processes.DDGAN, *argv], environment=ONE_THREAD).output
 
 
 def run(out: Path, name: str, seed: int, minutes: float) -> Path:
@@ -54,6 +50,7 @@ def run(out: Path, name: str, seed: int, minutes: float) -> Path:
             *VARIANTS[name].split(),
             f"--seed={seed}",
             f"--max_minutes={minutes}",
+            "--clock=cpu",
             f"--data_dir={out / 'data'}",
             f"--run_dir={folder}",
         )

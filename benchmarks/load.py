@@ -4,9 +4,7 @@
 """
 
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from processes import memory, serving
 
 import ddgan_tf
 from ddgan_tf.data.make import scene_for
@@ -31,42 +30,32 @@ def measure(name: str, seconds: float) -> dict[str, float]:
 
     with tempfile.TemporaryDirectory() as base:
         export(model, Path(base))
-        command = [sys.executable, "-m", "ddgan_tf", "serve", f"--export_dir={base}", "--port=0"]
-        with (
-            subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
-            ThreadPoolExecutor(CLIENTS) as pool,
-        ):
-            try:
-                assert server.stdout
-                address = server.stdout.readline().split()[-1]
-                deadline = time.monotonic() + seconds
+        with serving("serve", f"--export_dir={base}") as (server, address), ThreadPoolExecutor(CLIENTS) as pool:
+            deadline = time.monotonic() + seconds
 
-                def hammer(number: int) -> list[tuple[float, bool]]:
-                    client, choose, replies = Client(address), random.Random(number), []
-                    while (start := time.monotonic()) < deadline:
-                        case = choose.randrange(CASES)
-                        (video,), *texts = client.draw([captions[case]], [case])  # A lost reply raises.
-                        elapsed, (clip, *wanted) = time.monotonic() - start, expected[case]
-                        is_same = (np.maximum(video, clip) - np.minimum(video, clip)).max() <= 1
-                        replies.append((elapsed, is_same and [text for (text,) in texts] == wanted))
-                    return replies
+            def hammer(number: int) -> list[tuple[float, bool]]:
+                client, choose, replies = Client(address), random.Random(number), []
+                while (start := time.monotonic()) < deadline:
+                    case = choose.randrange(CASES)
+                    (video,), *texts = client.draw([captions[case]], [case])  # A lost reply raises.
+                    elapsed, (clip, *wanted) = time.monotonic() - start, expected[case]
+                    is_same = (np.maximum(video, clip) - np.minimum(video, clip)).max() <= 1
+                    replies.append((elapsed, is_same and [text for (text,) in texts] == wanted))
+                return replies
 
-                work, memory = pool.map(hammer, range(CLIENTS)), []
-                for _ in range(4):
-                    time.sleep(seconds / 4)
-                    pages = int(Path(f"/proc/{server.pid}/statm").read_text().split()[1])
-                    memory.append(pages * os.sysconf("SC_PAGE_SIZE") / 2**20)
-                latency, right = np.array([reply for replies in work for reply in replies]).T
-            finally:
-                server.terminate()
+            work, sizes = pool.map(hammer, range(CLIENTS)), []
+            for _ in range(4):
+                time.sleep(seconds / 4)
+                sizes.append(memory(server, "VmRSS"))
+            latency, right = np.array([reply for replies in work for reply in replies]).T
     return {
         "replies": len(right),
         "wrong": int((right == 0).sum()),
         "replies_per_second": round(len(right) / seconds),
         "p50_ms": round(1000 * np.percentile(latency, 50), 1),
         "p99_ms": round(1000 * np.percentile(latency, 99), 1),
-        "early_mb": round(memory[0]),
-        "late_mb": round(memory[-1]),
+        "early_mb": round(sizes[0]),
+        "late_mb": round(sizes[-1]),
     }
 
 

@@ -60,15 +60,20 @@ class GeneratorSettings(Settings):
     text_encoder: str = setting("lstm", "`mean` averages the word embeddings instead", ("lstm", "mean"))
     text_width: int = setting(32, "width of the word embedding and of each LSTM", low=1)
     condition_width: int = setting(16, "width of the conditioning augmentation's sample; 0 for none")
-    noise_width: int = setting(64, "noise values for a clip (deconv) or for a glyph (layered)", low=1)
+    noise_width: int = setting(64, "noise values for a clip, or for each drawn word's look", low=1)
     code_width: int = setting(128, "width of the dense layer that joins text and noise", low=1)
     widths: tuple[int, ...] = setting((32, 48, 32, 16), "channels into each stage; a stage doubles the size", low=1)
     activation: str = setting("relu", "the generator's activation", ("relu", "leaky_relu", "elu", "silu"))
     memory_stages: int = setting(1, "deconv: how many stages, from the first, have a ConvLSTM")
     stage_style: str = setting("light", "deconv: `paper` has two deconvolutions and ends in tanh", ("light", "paper"))
     sketch_size: int = setting(0, "deconv: train on most frames at only this size, which must be --clip_size")
-    drawn_words: tuple[str, ...] = setting(tuple("0123456789+-×÷="), "layered: the words that get a layer")
+    word_width: int = setting(0, "deconv: give each drawn word its own memory, and ink it with this many channels")
+    drawn_words: tuple[str, ...] = setting(tuple("0123456789+-×÷="), "the words that get a layer, or their own memory")
     motion_width: int = setting(64, "layered: channels of the ConvLSTM that moves a layer", low=1)
+
+    @property
+    def draws_words(self) -> bool:
+        return self.generator == "layered" or self.word_width > 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -81,12 +86,15 @@ class CriticSettings(Settings):
     """The critics' architecture, and what they are shown."""
 
     critic_style: str = setting("light", "`paper` is VGG-like, with batch norm and max pooling", ("light", "paper"))
-    clip_widths: tuple[int, ...] = setting((16, 32, 48), "channels of the clip critic's stages", low=1)
+    clip_widths: tuple[int, ...] = setting((16, 32, 48), "channels of the clip critic's stages; empty for none", low=1)
     clip_size: int = setting(16, "the clip critic sees frames shrunk to this size; 0 for full size")
-    frame_widths: tuple[int, ...] = setting((16, 32, 64, 64), "channels of the frame critic's stages", low=1)
-    critic_frames: int = setting(2, "frames (or glyphs, with --use_tracks) of each clip for the frame critic")
+    frame_widths: tuple[int, ...] = setting(
+        (16, 32, 64, 64), "channels of the frame critic's stages; empty for none", low=1
+    )
+    critic_frames: int = setting(2, "frames (or a layered clip's glyphs) that the frame critic sees", low=1)
     use_tracks: bool = setting(False, "also learn from the data set's glyph tracks, which only a made set has")
-    guide_weight: float = setting(0.3, "deconv with --use_tracks: weight of reproducing a described real clip")
+    guide_weight: float = setting(0.2, "deconv with --use_tracks: weight of reproducing a described real clip")
+    look_kl_weight: float = setting(0.3, "deconv with --use_tracks: lower gives more varied, less steady glyphs")
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,7 @@ class TrainingSettings(Settings):
 
     steps: int = setting(6000, "length of the run in steps", low=1)
     max_minutes: float = setting(0.0, "length of the run in minutes, in place of --steps")
+    clock: str = setting("wall", "count minutes of `cpu` time instead, for fair budgets", ("wall", "cpu"))
     seed: int = setting(0, "seeds the weights, the order of clips and the noise", high=2**31 - 1)
     batch_size: int = setting(16, "clips in a step, over all replicas", low=1)
     learning_rate: float = setting(1e-3, "Adam's rate, for generator and critics")

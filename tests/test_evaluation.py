@@ -56,6 +56,14 @@ def test_the_reader_reads_real_sums_whole_and_notices_a_missing_glyph(size):
     assert not any(observe(clips, info).right)
 
 
+def test_a_clip_that_fades_scores_lower_in_its_last_frames_than_in_its_first():
+    info, clips = real_clips("sbmg", 40)
+    for _, clip in clips:
+        clip[14:] = 0
+    seen = observe(clips, info)
+    assert np.mean(seen.early) > 0.9 and 0.45 < np.mean(seen.late) <= 0.5
+
+
 def test_one_clip_for_each_caption_has_no_variety_or_spread():
     info, clips = real_clips("sbmg", 200)
     only = dict(clips)
@@ -98,14 +106,24 @@ def test_the_command_repeats_its_figures_and_writes_a_report(ddgan, figures, tmp
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("sbmg", 0.94), ("sbmg_layered", 0.97), ("tbmg", 0.9), ("many", 0.82), ("math", 0.99)]
+    ("name", "least"),
+    {
+        "sbmg": 0.96,
+        "sbmg_layered": 0.97,
+        "tbmg": 0.9,
+        "tbmg_deconv": 0.85,
+        "many": 0.82,
+        "math": 0.99,
+        "math_deconv": 0.9,
+    }.items(),
 )
 def test_shipped_models_follow_their_captions_and_vary(model, name, least):
-    info, real = real_clips(model(name).blueprint.data.kind, 100 if name in ("many", "math") else 300)
+    data = model(name).blueprint.data
+    info, real = real_clips(data.kind, 100 if data.frames > 16 else 300, size=data.size)
     captions = [caption for caption, _ in real]
-    scores = caption_figures(
-        observe(zip(captions, model(name).generate(captions), strict=True), info), observe(real, info)
-    )
+    clips = [clip for batch in model(name).batches(captions, range(len(captions))) for clip in batch.video]
+    scores = caption_figures(observe(zip(captions, clips, strict=True), info), observe(real, info))
+    assert name != "sbmg" or scores["drift"] < 4.3
     assert scores["caption_accuracy"] >= least and scores["variety"] > 0.7
 
 

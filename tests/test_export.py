@@ -23,11 +23,12 @@ CAPTIONS = {
     "tbmg": "3 and 4 left and right",
     "many": "1 and 2 and 3",
     "math": "9 x 9 up and down",
+    "math_deconv": "9 x 9 up and down",
     "own": "a red square",
 }
 
 
-@pytest.fixture(params=["sbmg", "tbmg", "math", "own", pytest.param("many", marks=pytest.mark.slow)])
+@pytest.fixture(params=["sbmg", "tbmg", "math", "math_deconv", "own", pytest.param("many", marks=pytest.mark.slow)])
 def subject(request):
     name = request.param
     return (request.getfixturevalue("own_run")[1] if name == "own" else name), CAPTIONS[name]

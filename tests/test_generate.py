@@ -12,16 +12,21 @@ from PIL import Image, ImageSequence
 import ddgan_tf
 from ddgan_tf.archive import read_description
 from ddgan_tf.cli.main import COMMANDS
+from ddgan_tf.data.make import scene_for
+from ddgan_tf.data.mnist import load_digits
 from ddgan_tf.inference import legibility
 from ddgan_tf.inference.catalog import find_model, shipped_models
 from ddgan_tf.media.gif import encode_gif
-from ddgan_tf.text.canonical import MOTIONS, all_sums
+from ddgan_tf.networks.glyph_painter import GlyphPainter
+from ddgan_tf.text.canonical import MOTIONS, SYMBOLS, all_sums
 
 CAPTIONS = {
     "sbmg": ["digit 3 up and down", "a 7"],
     "sbmg_layered": ["digit 3 up and down", "a 7"],
     "tbmg": ["3 left and right while 4 is still", "1 and 1 up and down"],
+    "tbmg_deconv": ["3 left and right while 4 is still", "1 and 1 up and down"],
     "many": ["1, 2 and 3 go up and down", "a 7"],
+    "math_deconv": ["3 + 4", "10 × 1 going left and right"],
     "math": ["3 + 4", "10 × 10 going up and down"],
 }
 
@@ -65,13 +70,42 @@ def test_a_refused_caption_raises_and_leaves_other_rows_alone(model):
 
 
 def test_a_sum_with_no_legible_drawing_is_an_error_not_a_clip(monkeypatch):
-    sampler, paint = ddgan_tf.load("math"), legibility.GlyphPainter.call
+    sampler, paint = ddgan_tf.load("math"), GlyphPainter.call
     seven = sampler.blueprint.vocabulary.index("7")
 
     def smudge_sevens(self, words, noise, training=False):
         return tf.where((words == seven)[:, None, None, None], 0.3, paint(self, words, noise))
 
-    monkeypatch.setattr(legibility.GlyphPainter, "call", smudge_sevens)
+    monkeypatch.setattr(GlyphPainter, "call", smudge_sevens)
+    video, _, error = sampler.draw(["3 + 4", "3 + 5"], [0, 0])
+    assert error == [legibility.ILLEGIBLE_ERROR, ""] and not video[0].any() and video[1].any()
+
+
+@pytest.mark.parametrize("name", ["math", "math_deconv"])
+def test_the_judge_reads_real_glyphs_of_either_size(model, name):
+    blueprint = model(name).blueprint
+    pool = scene_for(blueprint.data).glyph_pool(load_digits("sample")["test"], np.random.default_rng(0))
+    words = np.repeat([blueprint.vocabulary.index(symbol) for symbol in SYMBOLS], list(map(len, pool)))
+    glyphs, clarity = np.concatenate(pool)[..., None] / np.float32(255), model(name).selector.clarity
+    assert np.mean(clarity.log_odds(glyphs, words) > 2) > 0.85
+    assert np.mean(clarity.log_odds(glyphs, np.roll(words, len(words) // 2)) > 2) < 0.01
+
+
+@pytest.mark.parametrize("flaw", ["a gap in one frame", "stray ink", "another answer"])
+def test_a_flawed_deconv_sum_is_an_error_not_a_clip(monkeypatch, flaw):
+    sampler = ddgan_tf.load("math_deconv")
+    draw, (seven, one) = sampler.generator.draw, map(sampler.blueprint.vocabulary.index, "71")
+
+    def spoil_sevens(tokens, noise):
+        clips = draw(tf.where(tokens == seven, one, tokens) if flaw == "another answer" else tokens, noise).numpy()
+        rows = (tokens == seven).numpy().any(1)
+        if flaw == "a gap in one frame":
+            clips[rows, 20, 30:] = 0
+        if flaw == "stray ink":
+            clips[rows, 20, 60:, :3] = 200
+        return tf.constant(clips)
+
+    monkeypatch.setattr(sampler.generator, "draw", spoil_sevens)
     video, _, error = sampler.draw(["3 + 4", "3 + 5"], [0, 0])
     assert error == [legibility.ILLEGIBLE_ERROR, ""] and not video[0].any() and video[1].any()
 
@@ -219,7 +253,9 @@ def test_a_sum_that_is_badly_laid_out_is_caught(model, flaw):
         "outside": {"start": motion.start + 40},
     }
     motion = motion._replace(**changes.get(flaw, {}))
-    assert legibility.is_laid_out(sampler.generator.words(tokens), motion, sampler.blueprint.data)[0] == (flaw is None)
+    assert legibility.is_laid_out(sampler.generator.drawn.words(tokens), motion, sampler.blueprint.data)[0] == (
+        flaw is None
+    )
 
 
 def test_every_sum_in_range_is_drawn(model):

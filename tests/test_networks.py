@@ -4,6 +4,7 @@ import pytest
 import tensorflow as tf
 
 from ddgan_tf.config import GeneratorSettings
+from ddgan_tf.data.scene import bounce
 from ddgan_tf.data.store import DatasetInfo
 from ddgan_tf.networks.blocks import depth_to_space
 from ddgan_tf.networks.blueprint import Blueprint
@@ -11,8 +12,9 @@ from ddgan_tf.networks.conditioning import sample_gaussian
 from ddgan_tf.networks.conv_lstm import ConvLSTM
 from ddgan_tf.networks.generators import build_generator
 from ddgan_tf.networks.lstm import LSTM
-from ddgan_tf.networks.placement import place, shrink, stamp
+from ddgan_tf.networks.placement import cut, place, shrink, stamp
 from ddgan_tf.networks.text_encoder import TextEncoder
+from ddgan_tf.text.canonical import DIRECTIONS, MOTIONS
 from ddgan_tf.text.tokenizer import CANONICAL_VOCABULARY, encode, normalise_free_text
 from ddgan_tf.training import losses
 
@@ -75,6 +77,8 @@ def test_the_kl_term_has_its_closed_form():
     [
         {"size": 128, "channels": 3, "widths": (4, 4, 4, 4, 4), "memory_stages": 5},
         {"memory_stages": 0, "condition_width": 0, "text_encoder": "mean", "frames": 3},
+        {"word_width": 8, "size": 128, "channels": 3, "widths": (4,) * 7, "memory_stages": 5},
+        {"word_width": 8, "memory_stages": 0, "condition_width": 0, "text_encoder": "mean", "frames": 3},
         {"generator": "layered", "widths": (8, 8), "channels": 3, "size": 128},
     ],
 )
@@ -88,9 +92,11 @@ def test_generators_draw_the_shape_that_is_set(settings):
     )
 
 
-def test_finishing_only_chosen_frames_gives_the_same_frames():
-    generator, chosen = build_generator(blueprint(sketch_size=16)), np.int32([[5, 0], [2, 7]])
-    inputs = tokens("digit 3 is still", "digit 4 is still"), normal(2, generator.noise_size)
+@pytest.mark.parametrize(("sketch_size", "word_width"), [(16, 0), (16, 8), (0, 8)])
+def test_finishing_only_chosen_frames_gives_the_same_frames(sketch_size, word_width):
+    generator = build_generator(blueprint(sketch_size=sketch_size, word_width=word_width))
+    chosen = np.int32([[5, 0], [2, 7]])
+    inputs = tokens("digit 3 is still", "digit 4 is still while digit 1 is still"), normal(2, generator.noise_size)
     whole = generator(*inputs).frames.numpy()
     np.testing.assert_allclose(generator(*inputs, chosen).frames, whole[[[0], [1]], chosen], atol=1e-6)
 
@@ -101,6 +107,33 @@ def test_a_layers_motion_does_not_depend_on_its_digit(model):
     motion = generator.move(tokens(*captions), normal(1, generator.noise_size).repeat(2, 0))
     np.testing.assert_allclose(motion.shift[0], motion.shift[1], atol=1e-9)
     assert np.ptp(motion.shift[0, 0, :, 0]) > 15
+
+
+def test_where_a_word_goes_depends_on_neither_its_digit_nor_its_look(model):
+    generator = model("tbmg_deconv").generator
+    captions = [f"digit {digit} is moving up then down while digit 0 is still" for digit in (1, 8)]
+    noise = normal(1, generator.noise_size).repeat(2, 0)
+    noise[1, generator.look_start : generator.noise_size // 2] *= -1
+    frames, *_, whereabouts = generator(tokens(*captions), noise)
+    np.testing.assert_allclose(whereabouts[0], whereabouts[1], atol=1e-4)
+    assert np.abs(frames[0] - frames[1]).max() > 0.8 and np.ptp(whereabouts[0, 0, ..., 0]) > 0.5
+
+
+def test_the_longest_clips_keep_to_their_paths_to_the_end(model):
+    sampler = model("many")
+    _, words, _ = sampler.read(tf.constant([" while ".join(f"digit 1 is moving {way}" for way in MOTIONS[:4])] * 50))
+    motion = sampler.generator.move(words, normal(50, sampler.generator.noise_size))
+    directions = np.array([DIRECTIONS[way] for way in MOTIONS[:4]])[:, None]
+    wanted = bounce(motion.start.numpy()[:, :, None] + np.linspace(0, 150, 64)[:, None] * directions, 100)
+    error = np.abs(motion.corners().numpy() - wanted).max(-1)
+    assert error[..., :16].mean() < 1.5 and error[..., -16:].mean() < 1.5
+
+
+def test_cutting_finds_what_was_stamped_and_is_black_beyond_the_edge():
+    glyph, corner = RNG.integers(1, 256, (1, 1, 28, 28, 3), np.uint8), np.int32([[[[-3, 20]]]])
+    frame = stamp(glyph, corner, np.ones((1, 1, 1), bool), 64)[0].numpy().astype(np.float32)
+    glyph[:, :, :3] = 0
+    np.testing.assert_array_equal(cut(frame, corner[0].astype(np.float32), 28), glyph)
 
 
 def test_stamping_placing_and_shrinking_agree():

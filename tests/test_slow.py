@@ -233,7 +233,8 @@ def test_a_data_set_larger_than_the_memory_allowed_trains_with_flat_memory(ddgan
 
 
 def test_sixteen_clients_for_a_minute_get_only_right_replies():
-    result = runpy.run_path(str(ROOT / "benchmarks" / "load.py"))["measure"]("tbmg", 60)
+    script = [sys.executable, ROOT / "benchmarks" / "load.py", "tbmg", "60"]
+    result = json.loads(subprocess.run(script, stdout=subprocess.PIPE, check=True, env=ENVIRONMENT).stdout)
     assert result["replies"] > 160 and result["wrong"] == 0 and result["late_mb"] < 1.1 * result["early_mb"]
 
 

@@ -117,6 +117,20 @@ def test_a_damaged_clip_is_named(ddgan, own_run, tmp_path):
     assert outcome.status == 2 and "000001.gif" in outcome.err
 
 
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--word_width=0", "--use_tracks needs a --word_width"),
+        ("--clip_widths=", "--clip_widths with --sketch_size"),
+        ("--clip_widths= --nouse_tracks", "nothing else would teach the motion"),
+        ("--memory_stages=3", "the last two have no memory"),
+    ],
+)
+def test_settings_that_do_not_go_together_are_named(ddgan, sbmg_data, tmp_path, flags, message):
+    outcome = ddgan("train", "--preset=sbmg", f"--data_dir={sbmg_data}", f"--run_dir={tmp_path}", *flags.split())
+    assert outcome.status == 2 and message in outcome.err
+
+
 def test_tracks_are_refused_by_name_on_a_set_without_them(ddgan, own_run, tmp_path):
     outcome = ddgan("train", "--preset=custom", f"--data_dir={own_run[0]}", f"--run_dir={tmp_path}", "--use_tracks")
     assert outcome.status == 2 and "--use_tracks needs glyph tracks" in outcome.err
@@ -139,6 +153,9 @@ def test_a_stop_signal_saves_first(run_copy, number):
     [
         "--preset=sbmg --loss=wasserstein --penalty_weight=1 --precision=mixed_bfloat16",
         "--preset=sbmg --generator=layered --nouse_tracks",
+        "--preset=math_deconv --frames=8 --clip_widths= --word_width=8",
+        pytest.param("--preset=tbmg_deconv --nouse_tracks --word_width=8", marks=pytest.mark.slow),
+        pytest.param("--preset=sbmg --frame_widths= --memory_stages=0 --text_encoder=mean", marks=pytest.mark.slow),
         "--preset=math --size=64 --frames=8 --widths=8 --precision=mixed_bfloat16",
     ],
 )

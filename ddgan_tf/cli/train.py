@@ -4,6 +4,7 @@ Makes the data set if it is missing, then trains. The same command again resumes
 
 from dataclasses import fields
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from absl import flags
 
@@ -11,6 +12,9 @@ from ddgan_tf.cli.main import parse_flags
 from ddgan_tf.cli.options import define, define_settings, expect_arguments, read_settings, start_tensorflow
 from ddgan_tf.config import SCENES, CriticSettings, GeneratorSettings, SceneSettings, TrainingSettings
 from ddgan_tf.errors import UserError
+
+if TYPE_CHECKING:
+    from ddgan_tf.data.store import Dataset
 
 PRESETS = Path(__file__).parents[1] / "presets"
 GROUPS = SceneSettings, GeneratorSettings, CriticSettings, TrainingSettings
@@ -41,11 +45,7 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
     if not values.preset and not values.run_dir:
         raise UserError("Give --preset=NAME or --flagfile=FILE, or at least --run_dir and --data_dir.")
     run_dir = Path(values.run_dir or f"runs/{values.preset}").expanduser()
-    data_dir = _provide_data(values, scene)
-
-    from ddgan_tf.data.store import Dataset
-
-    dataset = Dataset.open(data_dir)
+    dataset = _provide_data(values, scene)
     start_tensorflow()
     from ddgan_tf.training.strategy import make_strategy
 
@@ -72,7 +72,7 @@ def _apply_preset(values: flags.FlagValues) -> None:
             values[name].value = preset[name].value
 
 
-def _provide_data(values: flags.FlagValues, scene: SceneSettings) -> Path:
+def _provide_data(values: flags.FlagValues, scene: SceneSettings) -> "Dataset":
     from ddgan_tf.data.make import describe, make_dataset
     from ddgan_tf.data.store import Dataset
 
@@ -81,21 +81,23 @@ def _provide_data(values: flags.FlagValues, scene: SceneSettings) -> Path:
     if not values.data_dir and not values.dataset:
         raise UserError("--data_dir is needed: a folder from `ddgan dataset import` or `ddgan dataset make`.")
     folder = Path(values.data_dir).expanduser()
-    if values.dataset:
-        wanted = describe(values.dataset, scene, 0)
-        usual = describe(values.dataset, SceneSettings(), 0).recipe
-        unusual = [f"{name}_{value}".lower() for name, value in wanted.recipe.items() if value != usual[name]]
-        folder = folder if values.data_dir else Path("data", "-".join([values.dataset, *unusual]))
-        if not folder.exists() or not any(folder.iterdir()):
-            if scene.mnist == "download":
-                start_tensorflow()
-            make_dataset(values.dataset, folder, scene)
-        found = Dataset.open(folder).info.recipe
-        for entry in fields(scene):
-            name = entry.name
-            if values[name].present and name in found and found[name] != wanted.recipe[name]:
-                raise UserError(
-                    f"{folder} was made with {name}={found[name]}, not --{name}={values[name].value}. "
-                    "Choose another --data_dir."
-                )
-    return folder
+    if not values.dataset:
+        return Dataset.open(folder)
+    wanted = describe(values.dataset, scene, 0)
+    usual = describe(values.dataset, SceneSettings(), 0).recipe
+    unusual = [f"{name}_{value}".lower() for name, value in wanted.recipe.items() if value != usual[name]]
+    folder = folder if values.data_dir else Path("data", "-".join([values.dataset, *unusual]))
+    if not folder.exists() or not any(folder.iterdir()):
+        if scene.mnist == "download":
+            start_tensorflow()
+        make_dataset(values.dataset, folder, scene)
+    dataset = Dataset.open(folder)
+    found = dataset.info.recipe
+    for entry in fields(scene):
+        name = entry.name
+        if values[name].present and name in found and found[name] != wanted.recipe[name]:
+            raise UserError(
+                f"{folder} was made with {name}={found[name]}, not --{name}={values[name].value}. "
+                "Choose another --data_dir."
+            )
+    return dataset

@@ -29,21 +29,21 @@ def training_batches(
     batch_size: int,
     seed: int,
     first_step: int,
+    with_tracks: bool,
     glyphs: int,
-    with_video: bool,
     context: tf.distribute.InputContext,
 ) -> tf.data.Dataset:
     """Endless batches for this worker's replicas, drawn from the train split with replacement.
 
-    `tokens` has a row for each clip of the data set. A batch has `tokens`, and uint8 `video` if asked. If
-    `glyphs` is set, it also has the tracks, `start_noise` and that many glyphs of each clip (`_cut_glyphs`).
+    `tokens` has a row for each clip of the data set. A batch has `tokens`; the tracks and `start_noise` if asked;
+    and uint8 `video` or, if `glyphs` is set, only that many glyphs of each clip (`_cut_glyphs`).
     """
     info, train = dataset.info, tf.constant(dataset.indices("train"))
     paths = tf.constant([str(dataset.folder / row.file_name) for row in dataset.rows])
     share = batch_size // context.num_input_pipelines
     first = context.input_pipeline_id * share
     columns = {"tokens": tokens}
-    if glyphs and dataset.tracks:
+    if with_tracks and dataset.tracks:
         arrays = {**dataset.tracks._asdict(), "start_noise": _start_noise(dataset.tracks)}
         columns |= {name: tf.constant(array) for name, array in arrays.items()}
 
@@ -55,10 +55,11 @@ def training_batches(
     def load(index: tf.Tensor, key: tf.Tensor) -> Batch:
         video = decode_clip(paths[index], info)
         example = {name: tf.gather(column, index) for name, column in columns.items()}
-        if glyphs:
+        if with_tracks:
             example |= {name: tf.cast(example[name], tf.int32) for name in ("symbol", "position")}
-            example |= _cut_glyphs(video, example["position"], example["visible"], glyphs, info, key)
-        return {**example, "video": video[..., : info.channels]} if with_video else example
+        if glyphs:
+            return example | _cut_glyphs(video, example["position"], example["visible"], glyphs, info, key)
+        return example | {"video": video[..., : info.channels]}
 
     examples = tf.data.Dataset.counter(first_step).map(choose).unbatch().map(load, num_parallel_calls=2)
     return examples.batch(context.get_per_replica_batch_size(batch_size), drop_remainder=True).prefetch(4)

@@ -32,6 +32,12 @@ class DatasetInfo:
     glyph_width: int = 28
     recipe: dict[str, Any] = field(default_factory=dict)  # The settings that it was made with.
 
+    @property
+    def ink_columns(self) -> np.ndarray:
+        """`[glyph_size,1]`: 1 in the columns where a glyph may have ink."""
+        from_middle = np.abs(np.arange(self.glyph_size) - (self.glyph_size - 1) / 2)
+        return (from_middle < self.glyph_width / 2)[:, None].astype(np.float32)
+
 
 class Row(NamedTuple):
     file_name: str

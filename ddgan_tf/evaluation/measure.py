@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -38,6 +40,10 @@ class _Set:
         self.frame_features: list[np.ndarray] = []
         self.clip_features: list[np.ndarray] = []
         self.symbol_odds: list[np.ndarray] = []
+
+    @cached_property
+    def glyph_features(self) -> np.ndarray:
+        return glyph_features(self.seen.glyphs[:GLYPH_SAMPLES])
 
 
 class Bench:
@@ -99,7 +105,6 @@ class Bench:
             self._add(
                 sets["wrong_captions"], [self._another_caption(caption, rng) for caption in captions], videos, finds
             )
-        sets["one_glyph_per_digit"] = self._collect(self._film([glyphs[:1] for glyphs in self.pools["test"]], count, 5))
         return sets
 
     def _another_caption(self, caption: str, rng: np.random.Generator) -> str:
@@ -113,19 +118,21 @@ class Bench:
             np.array(list(map(self.scene.is_held_out, measured.seen.captions))),
             np.array(measured.seen.right),
         )
-        glyphs = measured.seen.glyphs[:GLYPH_SAMPLES]
+        glyphs = measured.seen.glyphs
         return {
             "inception_score": inception_score(np.concatenate(measured.symbol_odds)),
             "fid": frechet_distance(np.concatenate(measured.frame_features), np.concatenate(reference.frame_features)),
             "fid2vid": frechet_distance(
                 np.concatenate(measured.clip_features), np.concatenate(reference.clip_features)
             ),
-            "glyph_fid": frechet_distance(glyph_features(glyphs), glyph_features(reference.seen.glyphs[:GLYPH_SAMPLES]))
+            "glyph_fid": frechet_distance(measured.glyph_features, reference.glyph_features)
             if len(glyphs) > 1
             else None,
             **figures,
             "seen_accuracy": mean(right[~is_held_out]),
             "held_out_accuracy": mean(right[is_held_out]),
+            "early_frame_accuracy": mean(measured.seen.early),
+            "late_frame_accuracy": mean(measured.seen.late),
             "nearest_training_glyph": self._nearest(glyphs[:500]),
         }
 
@@ -142,12 +149,17 @@ class Bench:
         count = len(measured.seen.right)
         if count < 2:
             raise UserError(f"{count} clips are too few to measure a distribution.")
-        reference = self._collect(self._film(self.pools["train"], count, 6))
+        # Side by side, one set's NumPy work fills the gaps in another's network calls. Each has its own random stream.
+        with ThreadPoolExecutor() as pool:
+            collapsed = self._film([glyphs[:1] for glyphs in self.pools["test"]], count, 5)
+            others = pool.map(self._collect, [self._film(self.pools["train"], count, 6), collapsed])
+            controls = self._controls(count)
+            reference, controls["one_glyph_per_digit"] = others
         confusions = Counter(measured.seen.confusions)
         symbols = sorted({symbol for pair in confusions for symbol in pair}, key=SYMBOLS.index)
         figures = {
             **self._figures(measured, reference),
-            "controls": {name: self._figures(control, reference) for name, control in self._controls(count).items()},
+            "controls": {name: self._figures(control, reference) for name, control in controls.items()},
             "confusion": {wanted: {read: confusions[wanted, read] for read in symbols} for wanted in symbols},
             "samples": count,
             "seed": self.seed,

@@ -9,7 +9,7 @@ import numpy as np
 from ddgan_tf.data.mnist import GLYPH_SIZE
 from ddgan_tf.data.store import DatasetInfo
 from ddgan_tf.evaluation.detection import Detections, detect
-from ddgan_tf.evaluation.reading import Sighting, read_digits, read_sum
+from ddgan_tf.evaluation.reading import Sighting, read_digits, read_sum, shows_only
 from ddgan_tf.text.canonical import SYMBOLS, Sum, parse_canonical
 
 Role = tuple[int, str]  # A symbol and its motion.
@@ -26,6 +26,9 @@ class Observations:
     right: list[bool] = field(default_factory=list)
     overlapping: list[bool] = field(default_factory=list)
     captions: list[str] = field(default_factory=list)
+    # For each clip of digits, the share of its first and of its last quarter of frames that show just those digits:
+    early: list[float] = field(default_factory=list)
+    late: list[float] = field(default_factory=list)
     # One entry for each glyph that the reader followed:
     starts: dict[Role, list[np.ndarray]] = field(default_factory=dict)
     # One entry for each glyph that was seen clear of the others:
@@ -49,6 +52,10 @@ class Observations:
                 wanted = sorted((str(digit.digit), digit.motion) for digit in meaning)
                 read = sorted((SYMBOLS[glyph.symbol], glyph.motion) for glyph in sightings)
                 motion_right = sorted(motion for _, motion in wanted) == sorted(motion for _, motion in read)
+                frames_right = shows_only(finds.at(index), [digit.digit for digit in meaning])
+                quarter = max(1, len(frames_right) // 4)
+                self.early.append(frames_right[:quarter].mean())
+                self.late.append(frames_right[-quarter:].mean())
             wanted_symbols, read_symbols = ([symbol for symbol, _ in side] for side in (wanted, read))
             self.captions.append(caption)
             self.right.append(wanted == read)

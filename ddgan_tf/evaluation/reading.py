@@ -1,4 +1,4 @@
-"""Say what a clip shows, from the reader's finds alone: the caption plays no part."""
+"""Say what a clip shows, from the reader's finds alone."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -59,6 +59,12 @@ def read_digits(finds: Detections) -> list[Sighting]:
         if count and not np.isnan(centres[:, -1]).all():
             sightings += [Sighting(symbol, name_motion(path), path) for path in _follow(centres)]
     return sightings
+
+
+def shows_only(finds: Detections, symbols: list[int]) -> np.ndarray:
+    """`[T]`: whether each frame of one clip has these symbols, and no others."""
+    found = np.eye(len(SYMBOLS), dtype=int)[finds.symbol] * (finds.score > PRESENT)[..., None]
+    return (found.sum(1) == np.bincount(symbols, minlength=len(SYMBOLS))).all(1)
 
 
 def _follow(centres: np.ndarray) -> list[np.ndarray]:

@@ -6,35 +6,62 @@ from ddgan_tf.archive import ASSETS, load_variables
 from ddgan_tf.data.store import DatasetInfo
 from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.networks.choreographer import Motion
-from ddgan_tf.networks.glyph_painter import GlyphPainter
-from ddgan_tf.networks.judge import SIDE, Judge
+from ddgan_tf.networks.judge import ILLEGIBLE, SIDE, Judge
+from ddgan_tf.networks.layered_generator import LayeredGenerator
 from ddgan_tf.text.canonical import SYMBOLS
 
 CANDIDATES = 3
 ROUNDS = 8
 LEGIBLE = 0.98  # The judge's probability for the right symbol.
+SOFT_ALLOWANCE = 6.0  # In log odds.
 ILLEGIBLE_ERROR = "illegible: no drawing of this sum was clear enough; try another seed"
 
 
-class LegiblePainter:
-    def __init__(self, painter: GlyphPainter, blueprint: Blueprint) -> None:
-        self.painter, self.judge = painter, Judge()
+class Clarity:
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.judge = Judge()
         load_variables(ASSETS / "judge.npz", self.judge.weights)
         self.symbols = [max(SYMBOLS.find(word), 0) for word in blueprint.vocabulary]
+
+    def log_odds(self, glyphs: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
+        """That each of `[N,g,g,1]` shows its word. Unlike probabilities, these still differ between clear glyphs."""
+        if glyphs.shape[1] == SIDE:
+            logits = self.judge(glyphs)
+        else:
+            # The judge takes the soft strokes of an enlarged glyph for spoilt ones, even in real clips. So they are
+            # sharpened, and that verdict counts for less. Looking like another symbol counts as much as ever.
+            sharp = tf.clip_by_value(2 * tf.image.resize(glyphs, (SIDE, SIDE), "lanczos3") - 0.4, 0, 1)
+            logits = self.judge(sharp) - SOFT_ALLOWANCE * tf.one_hot(ILLEGIBLE, ILLEGIBLE + 1)
+        symbols = tf.gather(self.symbols, words)
+        others = logits - 1e4 * tf.one_hot(symbols, logits.shape[1])
+        return tf.gather(logits, symbols, batch_dims=1) - tf.reduce_logsumexp(others, 1)
+
+
+class LegiblePainter:
+    def __init__(self, generator: LayeredGenerator, blueprint: Blueprint) -> None:
+        self.generator, self.data, self.clarity = generator, blueprint.data, Clarity(blueprint)
         self.layers, self.width = blueprint.max_layers, blueprint.settings.noise_width
         self.glyph_shape = (blueprint.data.glyph_size, blueprint.data.glyph_size, 1)
-        self.noise_size = self.layers * ROUNDS * CANDIDATES * self.width
+        self.noise_size = generator.noise_size + self.layers * ROUNDS * CANDIDATES * self.width
+
+    def draw(self, understood: tf.Tensor, tokens: tf.Tensor, noise: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """uint8 `[B,T,H,W,1]`, and whether each row is legible."""
+        own = self.generator.noise_size
+        words, motion = self.generator.drawn.words(tokens), self.generator.move(tokens, noise[:, :own])
+        glyphs, is_legible = self.paint(words, noise[:, own:])
+        return self.generator.compose(glyphs, motion), is_legible & is_laid_out(words, motion, self.data)
 
     def paint(self, words: tf.Tensor, noise: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Words `[B,L]` and noise `[B,noise_size]` to glyphs `[B,L,g,g,1]`, and whether each row is legible."""
+        """Words `[B,L]` and noise to glyphs `[B,L,g,g,1]`, and whether each row is legible."""
         words = tf.reshape(words, [-1])
         noise = tf.reshape(noise, [-1, ROUNDS, CANDIDATES, self.width])
 
         def redraw(attempt: tf.Tensor, glyphs: tf.Tensor, waiting: tf.Tensor) -> tuple[tf.Tensor, ...]:
             rows = tf.where(waiting)
             own_words = tf.repeat(tf.gather_nd(words, rows), CANDIDATES)
-            drawn = self.painter(own_words, tf.reshape(tf.gather_nd(noise[:, attempt], rows), [-1, self.width]))
-            odds = self._log_odds(drawn, tf.gather(self.symbols, own_words))
+            looks = tf.reshape(tf.gather_nd(noise[:, attempt], rows), [-1, self.width])
+            drawn = self.generator.painter(own_words, looks)
+            odds = self.clarity.log_odds(drawn, own_words)
             odds, drawn = (tf.reshape(odds, [-1, CANDIDATES]), tf.reshape(drawn, [-1, CANDIDATES, *self.glyph_shape]))
             best = tf.gather(drawn, tf.argmax(odds, 1), batch_dims=1)
             unclear = ~(tf.sigmoid(tf.reduce_max(odds, 1)) >= LEGIBLE)
@@ -48,12 +75,6 @@ class LegiblePainter:
         )
         is_legible = ~tf.reduce_any(tf.reshape(waiting, [-1, self.layers]), 1)
         return tf.reshape(glyphs, [-1, self.layers, *self.glyph_shape]), is_legible
-
-    def _log_odds(self, glyphs: tf.Tensor, symbols: tf.Tensor) -> tf.Tensor:
-        """Unlike probabilities, these still differ between two very clear glyphs."""
-        logits = self.judge(glyphs if self.glyph_shape[0] == SIDE else tf.image.resize(glyphs, (SIDE, SIDE)))
-        others = logits - 1e4 * tf.one_hot(symbols, logits.shape[1])
-        return tf.gather(logits, symbols, batch_dims=1) - tf.reduce_logsumexp(others, 1)
 
 
 def is_laid_out(words: tf.Tensor, motion: Motion, data: DatasetInfo) -> tf.Tensor:

@@ -8,8 +8,9 @@ import tensorflow as tf
 
 from ddgan_tf.archive import load_variables
 from ddgan_tf.inference.catalog import describe_scope, scope_pattern
-from ddgan_tf.inference.legibility import ILLEGIBLE_ERROR, LegiblePainter, is_laid_out
+from ddgan_tf.inference.legibility import ILLEGIBLE_ERROR, LegiblePainter
 from ddgan_tf.inference.model_file import read_model
+from ddgan_tf.inference.proofreading import Proofreader
 from ddgan_tf.inference.source import Clips, ClipSource, as_bytes
 from ddgan_tf.networks.generators import build_generator
 from ddgan_tf.networks.layered_generator import LayeredGenerator
@@ -24,7 +25,6 @@ PIXELS_PER_BATCH = 2**22  # Larger batches outgrow the CPU's cache and run slowe
 
 class Sampler(ClipSource):
     def __init__(self, path: Path, select_legible: bool = True) -> None:
-        self.path = path
         self.blueprint, self.notes = read_model(path)
         data = self.blueprint.data
         self.clip_shape = (data.frames, data.size, data.size, data.channels)
@@ -32,10 +32,12 @@ class Sampler(ClipSource):
         self.generator = build_generator(self.blueprint, for_sampling=True)
         load_variables(path, self.generator.weights)
         self.networks = [self.generator]
-        self.selector, self._has_drawn = None, False
-        if select_legible and data.kind == "math" and isinstance(self.generator, LayeredGenerator):
-            self.selector = LegiblePainter(self.generator.painter, self.blueprint)
-            self.networks.append(self.selector.judge)
+        self.selector: LegiblePainter | Proofreader | None = None
+        if select_legible and data.kind == "math":
+            selector = LegiblePainter if isinstance(self.generator, LayeredGenerator) else Proofreader
+            self.selector = selector(self.generator, self.blueprint)
+            self.networks.append(self.selector.clarity.judge)
+        self._has_drawn = False
         self._traced = tf.function(self.sample, input_signature=[CAPTIONS, SEEDS], autograph=False, jit_compile=False)
 
     def draw(self, captions: Sequence[str], seeds: Sequence[int]) -> Clips:
@@ -63,15 +65,12 @@ class Sampler(ClipSource):
     def sample(self, captions: tf.Tensor, seeds: tf.Tensor) -> dict[str, tf.Tensor]:
         """The outputs of both signatures. A row depends only on its own caption and seed."""
         understood, tokens, error = self.read(captions)
-        own = self.generator.noise_size
-        noise = _noise(seeds, own + (self.selector.noise_size if self.selector else 0))
+        noise = _noise(seeds, (self.selector or self.generator).noise_size)
         if self.selector is None:
             video = self.generator.draw(tokens, noise)
         else:
-            words, motion = self.generator.words(tokens), self.generator.move(tokens, noise[:, :own])
-            glyphs, is_legible = self.selector.paint(words, noise[:, own:])
-            video = self.generator.compose(glyphs, motion)
-            error = tf.where(is_legible & is_laid_out(words, motion, self.blueprint.data), error, ILLEGIBLE_ERROR)
+            video, is_legible = self.selector.draw(understood, tokens, noise)
+            error = tf.where(is_legible, error, ILLEGIBLE_ERROR)
         is_good = error == ""
         video = tf.ensure_shape(video, [None, *self.clip_shape]) * tf.cast(is_good, tf.uint8)[:, None, None, None, None]
         return {"video": video, "understood": tf.where(is_good, understood, ""), "error": error, "seed": seeds}

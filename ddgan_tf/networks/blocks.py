@@ -16,8 +16,9 @@ class Network(keras.Model):
 
 
 def batch_norm(affine: bool = True) -> layers.Layer:
-    """Synchronised, so that several replicas compute what one would."""
-    return layers.BatchNormalization(momentum=0.9, center=affine, scale=affine, synchronized=True)
+    """Synchronised, so that several replicas compute what one would. Only TensorFlow needs and allows that."""
+    is_tensorflow = keras.backend.backend() == "tensorflow"
+    return layers.BatchNormalization(momentum=0.9, center=affine, scale=affine, synchronized=is_tensorflow)
 
 
 def depth_to_space(maps: Tensor) -> Tensor:

@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 import keras
-import numpy as np
 from keras import layers, ops
 
 from ddgan_tf.networks.blocks import Network, Tensor, merge_leading, split_leading
 from ddgan_tf.networks.blueprint import Blueprint
-from ddgan_tf.networks.conditioning import ConditioningAugmentation
+from ddgan_tf.networks.conditioning import ConditioningAugmentation, to_uniform
 from ddgan_tf.networks.conv_lstm import ConvLSTM
 from ddgan_tf.networks.text_encoder import WordEncoder
-from ddgan_tf.text.canonical import DIGITS
 
 
 class Motion(NamedTuple):
@@ -30,14 +28,9 @@ class Motion(NamedTuple):
 class Choreographer(Network):
     def __init__(self, blueprint: Blueprint, dtype: str) -> None:
         super().__init__(dtype=dtype)
-        settings, data, vocabulary = blueprint.settings, blueprint.data, blueprint.vocabulary
+        settings, data = blueprint.settings, blueprint.data
         self.noise_width = 2 + settings.condition_width
         self.half_room = (data.size - data.glyph_size) / 2
-        # Every digit reads as the same word, so a motion learnt with one digit holds for all ten.
-        digits = [index for index, word in enumerate(vocabulary) if word in tuple(DIGITS)]
-        self.anonymous = np.array(
-            [digits[0] if index in digits else index for index in range(len(vocabulary))], np.int32
-        )
         self.encoder = WordEncoder(blueprint, dtype)
         self.conditioning = ConditioningAugmentation(settings.condition_width, dtype)
         self.join = layers.Dense(settings.code_width, settings.activation, dtype=dtype)
@@ -55,11 +48,11 @@ class Choreographer(Network):
 
         With `true_start` `[B,L,2]`, the shifts are those of a glyph that started there.
         """
-        states = merge_leading(ops.matmul(slots, self.encoder(ops.take(self.anonymous, tokens, axis=0))))
+        states = merge_leading(ops.matmul(slots, self.encoder(tokens)))
         noise = merge_leading(noise)
         condition, divergence = self.conditioning(states, noise[:, 2:])
         code = self.join(condition)
-        uniform = ops.erf(noise[:, :2] * 0.5**0.5)  # From -1 to 1.
+        uniform = to_uniform(noise[:, :2])
         middle, spread = ops.split(self.start_range(code), 2, axis=-1)
         start = (1 + middle + spread * uniform) * self.half_room
         origin = start if true_start is None else merge_leading(true_start)

@@ -19,6 +19,11 @@ class ConditioningAugmentation(Network):
         return ops.concatenate([code, sample], axis=-1), divergence
 
 
+def to_uniform(noise: Tensor) -> Tensor:
+    """Normal noise, spread evenly from -1 to 1."""
+    return ops.erf(noise * 0.5**0.5)
+
+
 def sample_gaussian(mean: Tensor, log_deviation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
     """All `[...,D]`. Gives the sample, and the Gaussian's KL to N(0, I), `[...]`."""
     deviation = ops.exp(log_deviation)

@@ -1,8 +1,5 @@
 """The paper's generator: a ConvLSTM and deconvolution stages draw every pixel of every frame."""
 
-from typing import NamedTuple
-
-import keras
 from keras import layers, ops
 
 from ddgan_tf.errors import UserError
@@ -19,55 +16,11 @@ from ddgan_tf.networks.blocks import (
 from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.networks.conditioning import ConditioningAugmentation
 from ddgan_tf.networks.conv_lstm import ConvLSTM
+from ddgan_tf.networks.stages import DARK, Drawing, PaperStage, Stage, stage_sizes
 from ddgan_tf.networks.text_encoder import TextEncoder
 
 # Text as loud as the noise drowns it: each caption then gets one clip.
 TEXT_GAIN = 0.3
-# Most pixels are black, so the output starts out nearly so.
-_DARK = keras.initializers.Constant(-3)
-
-
-class Stage(Network):
-    """Doubles the size of every frame, with weights shared over time."""
-
-    def __init__(self, width: int, activation: str) -> None:
-        super().__init__()
-        self.deconv = layers.Conv2DTranspose(width, 4, 2, "same", use_bias=False)
-        self.norm = batch_norm(affine=False)
-        self.style = layers.Dense(2 * width, kernel_initializer="zeros")
-        self.activation = keras.activations.get(activation)
-
-    def call(self, maps: Tensor, code: Tensor, training: bool = False) -> Tensor:
-        """`[B,T,H,W,C]` and `[B,D]` to `[B,T,2H,2W,width]`."""
-        grown = split_leading(self.norm(self.deconv(merge_leading(maps)), training=training), maps.shape[1])
-        scale, shift = ops.split(self.style(code)[:, None, None, None, :], 2, axis=-1)
-        return self.activation(grown * (1 + scale) + shift)
-
-
-class PaperStage(Network):
-    """Deconvolution, batch norm, activation, deconvolution, upsampling."""
-
-    def __init__(self, width: int, activation: str) -> None:
-        super().__init__()
-        self.first, self.second = (
-            layers.Conv2DTranspose(
-                width, 3, padding="same", kernel_initializer=keras.initializers.RandomNormal(0, 0.02)
-            )
-            for _ in range(2)
-        )
-        self.norm = batch_norm()
-        self.activation = keras.activations.get(activation)
-        self.upsample = layers.UpSampling2D()
-
-    def call(self, maps: Tensor, code: Tensor, training: bool = False) -> Tensor:
-        hidden = self.activation(self.norm(self.first(merge_leading(maps)), training=training))
-        return split_leading(self.upsample(self.second(hidden)), maps.shape[1])
-
-
-class Drawing(NamedTuple):
-    frames: Tensor  # [B,T,H,W,C] in [0, 1], or only the chosen frames.
-    sketch: Tensor | None  # [B,T,s,s,C]: every frame at `sketch_size`.
-    divergence: Tensor  # [B]
 
 
 class DeconvGenerator(Network):
@@ -77,10 +30,8 @@ class DeconvGenerator(Network):
         widths, self.is_paper = settings.widths, settings.stage_style == "paper"
         self.noise_size = settings.condition_width + settings.noise_width
         self.condition_width, self.frames = settings.condition_width, data.frames
-        self.seed_size, remainder = divmod(data.size, 2 ** len(widths))
-        if remainder:
-            raise UserError(f"--widths names {len(widths)} stages, which cannot double up to {data.size} pixels.")
-        sizes = [self.seed_size << index for index in range(len(widths))]
+        sizes = stage_sizes(blueprint)
+        self.seed_size = sizes[0]
         if settings.sketch_size and settings.sketch_size not in sizes[settings.memory_stages :]:
             raise UserError(
                 f"--sketch_size must be 0, or a size after the last memory: {sizes[settings.memory_stages :]}."
@@ -101,8 +52,8 @@ class DeconvGenerator(Network):
         else:
             self.stages = [Stage(width, settings.activation) for width in widths[1:]]
         colours = data.channels * (1 if self.is_paper else 4)
-        self.paint = layers.Conv2D(colours, 3, padding="same", bias_initializer="zeros" if self.is_paper else _DARK)
-        self.sketch = layers.Conv2D(data.channels, 1, bias_initializer=_DARK) if self.sketch_size else None
+        self.paint = layers.Conv2D(colours, 3, padding="same", bias_initializer="zeros" if self.is_paper else DARK)
+        self.sketch = layers.Conv2D(data.channels, 1, bias_initializer=DARK) if self.sketch_size else None
         self.widths = widths
         self(ops.ones((1, blueprint.max_tokens), "int32"), ops.zeros((1, self.noise_size)))
 

@@ -1,7 +1,6 @@
 """The layered generator's look: one drawing for each word."""
 
 import keras
-import numpy as np
 from keras import layers, ops
 
 from ddgan_tf.networks.blocks import Network, Tensor, batch_norm, depth_to_space
@@ -27,8 +26,7 @@ class GlyphPainter(Network):
         self.paint = layers.Conv2D(
             4 * data.channels, 3, padding="same", bias_initializer=keras.initializers.Constant(-1.5)
         )
-        columns = np.abs(np.arange(data.glyph_size) - (data.glyph_size - 1) / 2) < data.glyph_width / 2
-        self.ink_columns = columns[:, None].astype(np.float32)
+        self.ink_columns = data.ink_columns
 
     def call(self, words: Tensor, noise: Tensor, training: bool = False) -> Tensor:
         """int `[N]` and normal `[N,noise_width]` to `[N,g,g,C]` in [0, 1]."""

@@ -1,11 +1,11 @@
 """A generator that draws each glyph once and lets the memory move it, so a glyph cannot change shape."""
 
-import numpy as np
 from keras import ops
 
 from ddgan_tf.networks.blocks import Network, Tensor, merge_leading, split_leading, to_pixels
 from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.networks.choreographer import Choreographer, Motion
+from ddgan_tf.networks.drawn_words import DrawnWords
 from ddgan_tf.networks.glyph_painter import GlyphPainter
 from ddgan_tf.networks.placement import stamp
 
@@ -14,37 +14,28 @@ class LayeredGenerator(Network):
     def __init__(self, blueprint: Blueprint, motion_dtype: str = "float32") -> None:
         super().__init__(dtype="float32")
         self.size, self.max_layers = blueprint.data.size, blueprint.max_layers
-        self.is_drawn = np.array([word in blueprint.settings.drawn_words for word in blueprint.vocabulary], np.int32)
+        self.drawn = DrawnWords(blueprint)
         self.painter = GlyphPainter(blueprint)
         self.choreographer = Choreographer(blueprint, motion_dtype)
         self.look_width = blueprint.settings.noise_width
         self.noise_size = self.max_layers * (self.look_width + self.choreographer.noise_width)
         self(ops.ones((1, blueprint.max_tokens), "int32"), ops.zeros((1, self.noise_size)))
 
-    def _slots(self, tokens: Tensor) -> Tensor:
-        """One-hot int `[B,L,S]`: layer l is the caption's l-th drawn word. A spare layer is all zero."""
-        drawn = ops.take(self.is_drawn, tokens, axis=0)
-        rank = ops.cumsum(drawn, axis=1) * drawn
-        return ops.cast(ops.equal(rank[:, None, :], ops.arange(1, self.max_layers + 1)[:, None]), "int32")
-
-    def words(self, tokens: Tensor) -> Tensor:
-        """Each layer's word, `[B,L]`: 0 for a spare layer."""
-        return ops.sum(self._slots(tokens) * tokens[:, None, :], axis=-1)
-
     def _layer_noise(self, noise: Tensor) -> Tensor:
         return ops.reshape(noise, (-1, self.max_layers, self.noise_size // self.max_layers))
 
     def paint(self, tokens: Tensor, noise: Tensor, training: bool = False) -> Tensor:
         """`[B,L,g,g,C]` in [0, 1]."""
-        words, look = self.words(tokens), self._layer_noise(noise)[..., : self.look_width]
+        words, look = self.drawn.words(tokens), self._layer_noise(noise)[..., : self.look_width]
         glyphs = split_leading(
             self.painter(merge_leading(words), merge_leading(look), training=training), self.max_layers
         )
         return glyphs * ops.cast(words > 0, "float32")[..., None, None, None]
 
     def move(self, tokens: Tensor, noise: Tensor, true_start: Tensor | None = None) -> Motion:
-        slots = ops.cast(self._slots(tokens), self.choreographer.compute_dtype)
-        return self.choreographer(tokens, slots, self._layer_noise(noise)[..., self.look_width :], true_start)
+        slots = ops.cast(self.drawn.slots(tokens), self.choreographer.compute_dtype)
+        noise = self._layer_noise(noise)[..., self.look_width :]
+        return self.choreographer(self.drawn.anonymous(tokens), slots, noise, true_start)
 
     def call(self, tokens: Tensor, noise: Tensor, training: bool = False) -> tuple[Tensor, Motion]:
         """Tokens `[B,S]` and normal noise `[B,noise_size]` to each layer's glyph and motion."""

@@ -1,8 +1,10 @@
 """Putting glyphs on frames, and shrinking frames."""
 
+from functools import reduce
+
 from keras import ops
 
-from ddgan_tf.networks.blocks import Tensor
+from ddgan_tf.networks.blocks import Tensor, merge_leading, pick
 
 
 def _tent(offsets: Tensor, source: int, target: int, step: float) -> Tensor:
@@ -28,22 +30,27 @@ def place(glyphs: Tensor, positions: Tensor, frame_size: int, size: int) -> Tens
     return ops.max(placed, axis=1)
 
 
+def cut(frames: Tensor, corners: Tensor, side: int) -> Tensor:
+    """From frames `[N,H,H,C]`, the squares at `[N,L,2]`: `[N,L,side,side,C]`. Black beyond the edge."""
+    rows, columns = (_tent(corners[..., axis], side, frames.shape[1], 1) for axis in (0, 1))
+    return ops.einsum("nliwc,nlwj->nlijc", ops.einsum("nlhi,nhwc->nliwc", rows, frames), columns)
+
+
 def stamp(glyphs: Tensor, corners: Tensor, visible: Tensor, size: int) -> Tensor:
-    """What `place` draws at whole pixels, but touching only the glyphs' own pixels, so many times faster.
+    """What `place` draws at whole pixels, by copying columns and then rows, which is many times faster.
 
     uint8 `[B,L,g,g,C]`, int32 `[B,L,T,2]` and bool `[B,L,T]` to uint8 `[B,T,size,size,C]`.
     """
-    batch, frames = ops.shape(glyphs)[0], corners.shape[2]
-    side, channels = glyphs.shape[3:]
-    # A glyph may hang over the edge by its own size; that margin is cut off at the end.
-    padded = size + 2 * side
-    corners = ops.clip(ops.where(visible[..., None], corners + side, 0), 0, size + side)
-    frame_numbers = ops.reshape(ops.arange(batch * frames, dtype="int32"), (-1, 1, frames))
-    origins = (frame_numbers * padded + corners[..., 0]) * padded + corners[..., 1]
-    within = ops.arange(side, dtype="int32")
-    addresses = origins[..., None] + ops.reshape(within[:, None] * padded + within, (-1,))
-    ink = ops.repeat(ops.reshape(glyphs, (-1, 1, side * side * channels)), frames, axis=1)
-    canvas = ops.segment_max(
-        ops.reshape(ink, (-1, channels)), ops.reshape(addresses, (-1,)), batch * frames * padded**2
-    )
-    return ops.reshape(canvas, (-1, frames, padded, padded, channels))[:, :, side:-side, side:-side]
+    _, layers, side, _, channels = glyphs.shape
+    frames = corners.shape[2]
+    # Which of a glyph's rows and columns each of a frame's shows: `side` is a black one, added here.
+    source = ops.arange(size, dtype="int32") - corners[..., None]
+    source = ops.where((source >= 0) & (source < side) & visible[..., None, None], source, side)
+    columns = ops.swapaxes(ops.pad(glyphs, [(0, 0), (0, 0), (0, 1), (0, 1), (0, 0)]), 2, 3)
+    strips = pick(merge_leading(columns), ops.reshape(source[:, :, :, 1], (-1, frames * size)))
+    strips = ops.reshape(ops.swapaxes(strips, 1, 2), (-1, size * channels))  # In the order [B,L,g+1,T].
+
+    glyph_numbers = ops.reshape(ops.arange(ops.shape(glyphs)[0] * layers, dtype="int32"), (-1, layers, 1, 1))
+    rows = (glyph_numbers * (side + 1) + source[:, :, :, 0]) * frames + ops.arange(frames, dtype="int32")[:, None]
+    video = reduce(ops.maximum, (ops.take(strips, layer, axis=0) for layer in ops.unstack(rows, layers, axis=1)))
+    return ops.reshape(video, (-1, frames, size, size, channels))

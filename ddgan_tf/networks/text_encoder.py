@@ -13,6 +13,10 @@ def word_embedding(blueprint: Blueprint, spread: float = 1.0, dtype: str = "floa
     return layers.Embedding(len(blueprint.vocabulary), blueprint.settings.text_width, start, dtype=dtype)
 
 
+def _mean_word(states: Tensor, present: Tensor) -> Tensor:
+    return ops.sum(states * present, axis=1) / ops.maximum(ops.sum(present, axis=1), 1)
+
+
 class WordEncoder(Network):
     """Each word's state in its sentence."""
 
@@ -25,9 +29,9 @@ class WordEncoder(Network):
     def call(self, tokens: Tensor) -> Tensor:
         """int `[B,S]`, padded on the right with 0, to `[B,S,D]`."""
         embedded = self.embedding(tokens)
-        if self.context is None:
-            return embedded
         present = ops.cast(ops.greater(tokens, 0), self.compute_dtype)[..., None]
+        if self.context is None:
+            return ops.concatenate([_mean_word(embedded, present)[:, None] * present, embedded], axis=-1)
         return ops.concatenate([self.context(embedded, present), embedded], axis=-1)
 
 
@@ -47,7 +51,7 @@ class TextEncoder(Network):
         """int `[B,S]` to `[B,code_width]` of unit length."""
         states, present = self.words(tokens), ops.cast(ops.greater(tokens, 0), "float32")[..., None]
         # The mean gives early words a short path to the code, so they are learnt as soon as late ones.
-        summary = ops.sum(states * present, axis=1) / ops.maximum(ops.sum(present, axis=1), 1)
+        summary = _mean_word(states, present)
         if self.sentence is not None:
             is_last = present - ops.pad(present[:, 1:], [(0, 0), (0, 1), (0, 0)])
             summary = ops.concatenate([ops.sum(self.sentence(states, present) * is_last, axis=1), summary], axis=-1)

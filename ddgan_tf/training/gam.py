@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import tensorflow as tf
@@ -34,14 +34,14 @@ class Contestant:
             TrainingSettings.from_json(stored["training"]),
         )
         gan = GAN(self.plan)
-        if not isinstance(gan.game, ClipGame) or self.plan.training.loss != "logistic":
+        if "clip" not in gan.game.critics or self.plan.training.loss != "logistic":
             raise UserError(
                 f"The comparison is not valid: {run_dir} has no critic that calls a whole clip real or fake.\n"
-                "It needs --loss=logistic, and --nouse_tracks if the generator is layered."
+                "It needs --loss=logistic, --clip_widths, and --nouse_tracks if the generator is layered."
             )
         if not RunFolder(run_dir).restore(gan.state()).step:
             raise UserError(f"{run_dir} has no checkpoint yet.")
-        self.game, self.sampler = gan.game, Sampler(run_dir / LATEST)
+        self.game, self.sampler = cast(ClipGame, gan.game), Sampler(run_dir / LATEST)
 
     def share_called_real(self, indices: np.ndarray, clips: np.ndarray) -> float:
         """Averaged over its critics, for clips of the captions at `indices` in the data set."""
@@ -51,11 +51,11 @@ class Contestant:
                 "tokens": tf.gather(self.plan.tokens, indices[start : start + BATCH]),
                 "video": clips[start : start + BATCH],
             }
-            images, text = self.game.real(batch, tf.constant([0, start], tf.int64))
-            votes = [
-                np.mean(critic(images[name], self.game.code(text)).realism > 0, 1)
-                for name, critic in self.game.critics.items()
-            ]
+            # Another run's clips have no tracks, so a critic of single glyphs has no vote.
+            images = ClipGame.real(self.game, batch, tf.constant([0, start], tf.int64)).images
+            code = self.game.encoders["caption"](batch["tokens"])
+            critics = self.game.critics
+            votes = [np.mean(critics[name](images[name], code).realism > 0, 1) for name in images if name in critics]
             called.append(np.mean(votes, 0))
         return float(np.concatenate(called).mean())
 

@@ -25,10 +25,10 @@ class GAN(keras.Model):
         specs = plan.batches(0, tf.distribute.InputContext()).element_spec
         example = {name: tf.zeros([1, *spec.shape[1:]], spec.dtype) for name, spec in specs.items()}
         shown = self.game.real(example, tf.zeros(2, tf.int64))
-        for name, critic in self.game.critics.items():
-            critic(shown.images[name], self.game.code(shown.text))
+        for name, reading in self.game.read(shown).items():
+            self.game.critics[name](shown.images[name], reading.code)
 
-        critic_side = [self.game.encoder, *self.game.critics.values()]
+        critic_side = [*self.game.encoders.values(), *self.game.critics.values()]
         self._critic_weights = [weight for part in critic_side for weight in part.trainable_variables]
         taken = set(map(id, self._critic_weights))
         generator_side = [self.generator, *self.game.helpers]
@@ -68,21 +68,21 @@ class GAN(keras.Model):
         match_weight = settings.match_weight * tf.minimum(tf.cast(step + 1, tf.float32) / settings.match_warmup, 1) ** 2
         with tf.GradientTape(persistent=True) as tape:
             real, fake = game.real(batch, key), game.fake(batch, key)
-            code = game.code(real.text)
-            batch_texts = [_from_all_replicas(code), _from_all_replicas(real.text)]
             paid = {"kl": settings.kl_weight * fake.divergence, **fake.losses}
             charged: dict[str, tf.Tensor] = {}
             accuracy: dict[str, tf.Tensor] = {}
-            for name, critic in game.critics.items():
+            for name, (text, code) in game.read(real).items():
+                critic = game.critics[name]
                 on_real, on_fake = critic(real.images[name], code), critic(fake.images[name], code)
                 charged[name] = losses.critic_loss(settings.loss, on_real.realism, on_fake.realism)
                 paid[name] = losses.generator_loss(settings.loss, on_fake.realism)
                 passed, fooled = (tf.reduce_mean(tf.cast(v.realism > 0, tf.float32), 1) for v in (on_real, on_fake))
                 accuracy |= {f"{name}_critic": (passed + 1 - fooled) / 2, f"generator_on_{name}": fooled}
                 if on_real.embedding is not None:
+                    batch_texts = _from_all_replicas(code), _from_all_replicas(text)
                     # The critic learns the match on real clips only, so the generator cannot teach it a private code.
-                    charged[f"{name}_match"] = losses.match_loss(on_real.embedding, real.text, *batch_texts)
-                    mismatch = losses.match_loss(on_fake.embedding, real.text, *batch_texts)
+                    charged[f"{name}_match"] = losses.match_loss(on_real.embedding, text, *batch_texts)
+                    mismatch = losses.match_loss(on_fake.embedding, text, *batch_texts)
                     paid[f"{name}_match"] = match_weight * mismatch
             figures = {
                 f"{group}/{name}": tf.nn.compute_average_loss(values)
@@ -102,19 +102,21 @@ class GAN(keras.Model):
     def penalty_step(self, batch: Batch, step: tf.Tensor) -> dict[str, tf.Tensor]:
         """The gradient penalty, as a critic update of its own that makes up for the steps it skips."""
         settings, game, key = self.settings, self.game, self.key(step)
-        images, text = game.real(batch, key)
+        real = game.real(batch, key)
+        images = {name: real.images[name] for name in game.critics}
         if settings.loss == "wasserstein":
             fakes = game.fake(batch, key).images
-            mix = tf.random.stateless_uniform([text.shape[0], 1, 1, 1, 1], key + 2)
-            images = {name: mix * real + (1 - mix) * fakes[name] for name, real in images.items()}
-        code, penalty = game.code(text), 0.0
+            for name, image in images.items():
+                mix = tf.random.stateless_uniform([image.shape[0], 1, 1, 1, 1], key + 2)
+                images[name] = mix * image + (1 - mix) * fakes[name]
+        readings, penalty = game.read(real), 0.0
         with tf.GradientTape() as tape:
             for name, critic in game.critics.items():
                 with tf.GradientTape() as inner:
                     inner.watch(images[name])
-                    realism = critic(images[name], code).realism
+                    realism = critic(images[name], readings[name].code).realism
                 gradients = inner.gradient(realism, images[name])
-                per_score = tf.reshape(gradients, [text.shape[0] * realism.shape[1], -1])
+                per_score = tf.reshape(gradients, [realism.shape[0] * realism.shape[1], -1])
                 penalty += tf.nn.compute_average_loss(losses.gradient_penalty(settings.loss, per_score))
             weighted = penalty * settings.penalty_weight * settings.penalty_every
         _apply(self.critic_optimizer, tape.gradient(weighted, self._critic_weights), self._critic_weights)

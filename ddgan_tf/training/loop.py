@@ -132,7 +132,8 @@ class Trainer:
         )
         last_step = progress.step + stop_after if stop_after else math.inf
         recent: dict[str, list[float]] = defaultdict(list)
-        started, summary, is_over = time.monotonic() - progress.seconds, {}, self._fraction_done() >= 1
+        clock = time.process_time if settings.clock == "cpu" else time.monotonic
+        started, summary, is_over = clock() - progress.seconds, {}, self._fraction_done() >= 1
         if is_over:
             print(
                 f"{self.folder.path} is complete at step {progress.step}. Raise --steps or --max_minutes to go on.",
@@ -152,7 +153,7 @@ class Trainer:
                 batch = next(batches)
                 fetched = time.monotonic()
                 rate = min(1.0, (1 - self._fraction_done()) / max(settings.decay_fraction, 1e-9))
-                shared = tf.constant([len(signals), fetched - started], tf.float64)
+                shared = tf.constant([len(signals), clock() - started], tf.float64)
                 inputs = batch, tf.constant(progress.step, tf.int64), shared, tf.constant(rate)
                 figures = train_step(*inputs)
                 if settings.penalty_weight and progress.step % settings.penalty_every == 0:

@@ -24,11 +24,9 @@ class Plan:
     tokens: tf.Tensor  # [N,S]: a row for each clip of the data set.
 
     def batches(self, first_step: int, context: tf.distribute.InputContext) -> tf.data.Dataset:
-        is_layered, glyphs = self.blueprint.settings.generator == "layered", 0
-        if self.critics.use_tracks:
-            glyphs = self.critics.critic_frames if is_layered else self.blueprint.max_layers
-        size, seed, with_video = self.training.batch_size, self.training.seed, not (is_layered and glyphs)
-        return training_batches(self.dataset, self.tokens, size, seed, first_step, glyphs, with_video, context)
+        size, seed, with_tracks = self.training.batch_size, self.training.seed, self.critics.use_tracks
+        glyphs = self.critics.critic_frames if with_tracks and self.blueprint.settings.generator == "layered" else 0
+        return training_batches(self.dataset, self.tokens, size, seed, first_step, with_tracks, glyphs, context)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -74,7 +72,7 @@ def make_plan(
         raise UserError(f"--use_tracks needs glyph tracks, and {dataset.folder} has none. Use --nouse_tracks.")
     if critics.use_tracks and set(generator.drawn_words) != set(SYMBOLS):
         raise UserError(f"--use_tracks needs --drawn_words to be the tracked symbols: {','.join(SYMBOLS)}.")
-    if generator.generator == "layered" and not max_layers:
+    if generator.draws_words and not max_layers:
         raise UserError("No caption has any of --drawn_words. Name the words that should each get a layer.")
     if generator.generator == "layered" and dataset.info.size <= dataset.info.glyph_size:
         raise UserError(f"--generator=layered needs frames larger than its {dataset.info.glyph_size}-pixel glyphs.")

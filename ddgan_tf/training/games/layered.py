@@ -4,12 +4,10 @@ import tensorflow as tf
 
 from ddgan_tf.config import CriticSettings
 from ddgan_tf.data.pipeline import Batch
-from ddgan_tf.networks.blocks import merge_leading, pick, unit_length
+from ddgan_tf.networks.blocks import merge_leading, pick
 from ddgan_tf.networks.blueprint import Blueprint
-from ddgan_tf.networks.critics import FrameCritic
 from ddgan_tf.networks.generators import Generator
 from ddgan_tf.networks.placement import place
-from ddgan_tf.networks.text_encoder import word_embedding
 from ddgan_tf.training.games.base import Attempt, ClipGame, Game, Shown
 from ddgan_tf.training.losses import quantile_loss
 
@@ -40,15 +38,10 @@ class TrackedGame(Game):
 
     def __init__(self, generator: Generator, blueprint: Blueprint, settings: CriticSettings) -> None:
         super().__init__(generator, blueprint, settings)
-        width = blueprint.settings.text_width
-        self.encoder = word_embedding(blueprint)
-        self.critics = {"glyph": FrameCritic(settings.frame_widths, width, anywhere=False)}
-
-    def code(self, text: tf.Tensor) -> tf.Tensor:
-        return unit_length(self.encoder(text[:, 0]))
+        self.add_glyph_critic()
 
     def _words(self, batch: Batch) -> tf.Tensor:
-        return merge_leading(pick(self.generator.words(batch["tokens"]), batch["layer"]))
+        return merge_leading(pick(self.generator.drawn.words(batch["tokens"]), batch["layer"]))
 
     def _view(self, glyphs: tf.Tensor, batch: Batch) -> dict[str, tf.Tensor]:
         # What another glyph may cover is hidden in real and generated glyphs alike.
@@ -56,7 +49,7 @@ class TrackedGame(Game):
 
     def real(self, batch: Batch, key: tf.Tensor) -> Shown:
         glyphs = tf.cast(merge_leading(batch["glyph"]), tf.float32) / 255
-        return Shown(self._view(glyphs, batch), self._words(batch)[:, None])
+        return Shown(self._view(glyphs, batch), {"word": self._words(batch)[:, None]})
 
     def fake(self, batch: Batch, key: tf.Tensor) -> Attempt:
         words = self._words(batch)
