@@ -23,7 +23,7 @@ CAPTIONS = {
     "tbmg": "3 and 4 left and right",
     "many": "1 and 2 and 3",
     "math": "9 x 9 up and down",
-    "math_deconv": "9 x 9 up and down",
+    "math_deconv": "3 + 4 left and right",
     "own": "a red square",
 }
 
