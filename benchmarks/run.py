@@ -105,7 +105,7 @@ def training_step() -> Iterator[Row]:
 
 
 def time_to_quality() -> Iterator[Row]:
-    for preset, variety in ("sbmg", 0.7), ("sbmg_layered", 0.9):
+    for preset, variety in ("sbmg", 0.5), ("sbmg_layered", 0.9):
         folder, start = new_path(), time.perf_counter()
         with started("train", f"--preset={preset}", f"--run_dir={folder}", f"--data_dir={new_path()}") as process:
             while not (
