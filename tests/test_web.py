@@ -11,8 +11,11 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.expected_conditions import staleness_of
 from selenium.webdriver.support.wait import WebDriverWait
 
+from ddgan_tf.errors import RefusedCaption
+from ddgan_tf.inference.legibility import ILLEGIBLE_ERROR
 from ddgan_tf.web.ratings import CRITERIA, Study
 from ddgan_tf.web.study import create_study_page
+from ddgan_tf.web.study_clips import study_clips
 
 MARKUP = '"><img id=injected src=x><script>document.title="x"</script>'
 
@@ -140,3 +143,16 @@ def test_means_have_intervals_over_raters_and_bad_ratings_are_refused(ddgan, tmp
     assert study.means()[0][2:] == (3, 5, pytest.approx(4.303 * 2 / np.sqrt(3)))
     sqlite3.connect(study.path).execute("PRAGMA user_version = 99").connection.close()
     assert "Upgrade" in ddgan("study", f"--study={study.path}", "--results").err
+
+
+def test_a_study_leaves_out_a_sum_that_is_refused_as_illegible(model, monkeypatch):
+    generate = model("math").generate
+
+    def refuse_the_second(caption, seed):
+        if seed == 1:
+            raise RefusedCaption(ILLEGIBLE_ERROR, 0)
+        return generate(caption, seed)
+
+    monkeypatch.setattr(model("math"), "generate", refuse_the_second)
+    sources = [source for source, _, _ in study_clips({"math": model("math")}, 3, "")]
+    assert sources == ["real math 128px"] * 3 + ["math"] * 2

@@ -41,7 +41,7 @@ class Contestant:
             )
         if not RunFolder(run_dir).restore(gan.state()).step:
             raise UserError(f"{run_dir} has no checkpoint yet.")
-        self.game, self.sampler = cast(ClipGame, gan.game), Sampler(run_dir / LATEST)
+        self.game, self.sampler = cast(ClipGame, gan.game), Sampler(run_dir / LATEST, select_legible=False)
 
     def share_called_real(self, indices: np.ndarray, clips: np.ndarray) -> float:
         """Averaged over its critics, for clips of the captions at `indices` in the data set."""

@@ -9,7 +9,8 @@ from ddgan_tf.data.make import scene_for
 from ddgan_tf.data.mnist import load_digits
 from ddgan_tf.data.pipeline import read_stored_clip
 from ddgan_tf.data.store import Dataset, DatasetInfo
-from ddgan_tf.errors import UserError
+from ddgan_tf.errors import RefusedCaption, UserError
+from ddgan_tf.inference.legibility import ILLEGIBLE_ERROR
 from ddgan_tf.inference.sampler import Sampler
 from ddgan_tf.media.presentation import Presentation, present
 
@@ -25,7 +26,13 @@ def study_clips(models: Mapping[str, Sampler], count: int, data_dir: str) -> Ite
             real[source] = _filmed(data, count) if model.blueprint.has_grammar else _stored(data_dir, count)
             clips = [(source, caption, clip) for caption, clip in real[source]]
         captions = [caption for caption, _ in real[source]]
-        clips += [(name, *pair) for pair in zip(captions, model.generate(captions), strict=True)]
+        for seed, caption in enumerate(captions):
+            try:
+                clips.append((name, caption, model.generate(caption, seed)[0]))
+            except RefusedCaption as refusal:
+                # A user would not be shown that sum either.
+                if refusal.reason != ILLEGIBLE_ERROR:
+                    raise
         yield from ((source, caption, present(clip, "gif", Presentation(size=256))) for source, caption, clip in clips)
 
 
