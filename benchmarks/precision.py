@@ -5,6 +5,7 @@ The networks are written in `keras.ops`, so this needs no TensorFlow. A shipped 
 
 import re
 import sys
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -34,7 +35,7 @@ def networks(preset: str) -> tuple[Blueprint, keras.Model, keras.Model]:
     parse_flags(values, [f"--flagfile={PRESETS / preset}.cfg"])
     is_shipped = preset in shipped_models()
     stored, _ = read_model(find_model(preset if is_shipped else values.dataset))
-    blueprint = Blueprint(**vars(stored) | {"settings": read_settings(values, GeneratorSettings)})
+    blueprint = replace(stored, settings=read_settings(values, GeneratorSettings))
     keras.utils.set_random_seed(0)
     generator, critics = build_generator(blueprint), read_settings(values, CriticSettings)
     if is_shipped:

@@ -33,7 +33,9 @@ class Servicer(prediction_service_pb2_grpc.PredictionServiceServicer, model_serv
                 self.signatures = tf.compat.v1.saved_model.load(self.session, ["serve"], str(folder)).signature_def
             for record in tf.compat.v1.io.tf_record_iterator(str(folder / WARM_UP_FILE)):
                 request = PredictionLog.FromString(record).predict_log.request
-                self._run(request.model_spec.signature_name, request.inputs, ["video"])
+                # A Session optimises its graph anew for each set of outputs, and clients ask for them all.
+                signature_name = request.model_spec.signature_name
+                self._run(signature_name, request.inputs, list(self.signatures[signature_name].outputs))
         except (OSError, ValueError, tf.errors.OpError) as error:
             raise UserError(f"{folder} is not a whole ddgan export. Write a new one with `ddgan export`.") from error
 

@@ -100,7 +100,8 @@ class GuidedGame(DeconvGame):
         data = self.blueprint.data
         position, visible = (keras.ops.swapaxes(part, 1, 2)[:, :, :, None, None] for part in self._track(batch, frames))
         centres = (np.moveaxis(np.indices(whereabouts.shape[3:5]), 0, -1) + 0.5) * CELL
-        offset = (centres - position - data.glyph_size / 2) / (2 + data.glyph_size * 3 / 14)
+        reach = 2 + data.glyph_size * 3 / 14  # Pixels: 8 for a digit, and over half a cell for the smallest glyph.
+        offset = (centres - position - data.glyph_size / 2) / reach
         nearness = tf.exp(-tf.reduce_sum(tf.square(offset), -1, True) / 2) * tf.cast(visible, tf.float32)[..., None]
         error = tf.square(whereabouts - tf.concat([nearness, nearness * offset], -1))
         return tf.reduce_sum(error, [1, 2, 3, 4, 5]) / frames.shape[1]
