@@ -1,4 +1,4 @@
-"""The ablation: python benchmarks/ablation.py [--minutes=10] [--seeds=2] [--out=runs/ablation]
+"""The ablation: python benchmarks/ablation.py [--minutes=5] [--seeds=2] [--out=runs/ablation]
 
 Each variant trains for the same minutes of CPU time. Running it again resumes. It writes table.md and plot.png.
 """
@@ -15,13 +15,17 @@ import processes
 
 VARIANTS = {
     "baseline": "--preset=sbmg",
+    "no encoder": "--preset=sbmg --reconstruction_weight=0",
+    "normal noise for the prior": "--preset=sbmg --prior_weight=0",
+    "no clip critic": "--preset=sbmg --clip_weight=0",
+    "no look map": "--preset=sbmg --slot_size=0",
+    "no frame critic": "--preset=sbmg --frame_weight=0",
+    "no matching loss": "--preset=sbmg --match_weight=0",
     "no LSTM encoder": "--preset=sbmg --text_encoder=mean",
     "no conditioning augmentation": "--preset=sbmg --condition_width=0",
     "no memory": "--preset=sbmg --memory_stages=0",
-    "no frame critic": "--preset=sbmg --frame_widths=",
-    "no matching loss": "--preset=sbmg --match_weight=0",
     "Wasserstein": "--preset=sbmg --loss=wasserstein --penalty_weight=10 --penalty_every=4",
-    "half the width": "--preset=sbmg --widths=16,24,16,8 --word_width=48",
+    "half the width": "--preset=sbmg --widths=32,16,16,16,16,8 --word_width=16",
     "ELU": "--preset=sbmg --activation=elu",
     "the paper's recipe": "--preset=paper_sbmg --batch_size=8 --checkpoint_every=50",
     "layered": "--preset=sbmg_layered --noholdout",
@@ -33,7 +37,7 @@ COLUMNS = {
     "spread": ".2f",
     "drift": ".1f",
     "fid": ".3f",
-    "fid2vid": ".2f",
+    "fid2vid": ".1f",
 }
 ONE_THREAD = dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS"), "1")
 
@@ -66,7 +70,7 @@ def span(values: list[float | None], style: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--out", type=Path, default=Path("runs/ablation"))
     parser.add_argument("--only", nargs="+", choices=VARIANTS, default=list(VARIANTS))

@@ -15,7 +15,7 @@ import numpy as np
 from processes import memory, serving
 
 import ddgan_tf
-from ddgan_tf.data.make import scene_for
+from ddgan_tf.digits.scenes.make import scene_for
 from ddgan_tf.serving.client import Client
 from ddgan_tf.serving.export import export
 
@@ -24,7 +24,7 @@ CLIENTS, CASES = 16, 200
 
 def measure(name: str, seconds: float) -> dict[str, float]:
     model, rng = ddgan_tf.load(name), np.random.default_rng(0)
-    scene = scene_for(model.blueprint.data)
+    scene = scene_for(model.config.data)
     captions = [scene.script("test", rng).caption if case % 10 else f"{case} + 1 = 0" for case in range(CASES)]
     expected = [row for batch in model.batches(captions, range(CASES)) for row in zip(*batch, strict=True)]
 

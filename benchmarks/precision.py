@@ -14,45 +14,49 @@ import numpy as np
 from absl import flags
 from jax.flatten_util import ravel_pytree
 
-from ddgan_tf.archive import load_variables
+from ddgan_tf.archive import assign
+from ddgan_tf.assembly.generators import build_generator
 from ddgan_tf.cli.main import parse_flags
 from ddgan_tf.cli.options import read_settings
 from ddgan_tf.cli.train import PRESETS, define_flags
-from ddgan_tf.config import CriticSettings, GeneratorSettings
-from ddgan_tf.data.make import scene_for
+from ddgan_tf.digits.scenes.make import scene_for
 from ddgan_tf.inference.catalog import find_model, shipped_models
 from ddgan_tf.inference.model_file import read_model
-from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.networks.critics import ClipCritic, FrameCritic, PaperCritic
-from ddgan_tf.networks.generators import build_generator
+from ddgan_tf.networks.model_config import ModelConfig
+from ddgan_tf.networks.weights import named_weights
+from ddgan_tf.settings import CriticSettings, GeneratorSettings
 
 BATCH, CODE_WIDTH = 64, 64
 
 
-def networks(preset: str) -> tuple[Blueprint, keras.Model, keras.Model]:
+def networks(preset: str) -> tuple[ModelConfig, keras.Model, keras.Model]:
     values = flags.FlagValues()
     define_flags(values)
     parse_flags(values, [f"--flagfile={PRESETS / preset}.cfg"])
     is_shipped = preset in shipped_models()
-    stored, _ = read_model(find_model(preset if is_shipped else values.dataset))
-    blueprint = replace(stored, settings=read_settings(values, GeneratorSettings))
+    stored = read_model(find_model(preset if is_shipped else values.dataset))
+    config = stored.config
+    if not is_shipped:
+        settings = read_settings(values, GeneratorSettings)
+        config = replace(config, settings=settings, slots=1, has_prior=False, drawn_words=())
     keras.utils.set_random_seed(0)
-    generator, critics = build_generator(blueprint), read_settings(values, CriticSettings)
+    generator, critics = build_generator(config), read_settings(values, CriticSettings)
     if is_shipped:
-        load_variables(find_model(preset), generator.weights)
+        assign(named_weights(generator), stored.weights, stored.path)
     if critics.critic_style == "paper":
-        return blueprint, generator, PaperCritic(critics.clip_widths)
-    if blueprint.settings.sketch_size:
-        return blueprint, generator, ClipCritic(critics.clip_widths, CODE_WIDTH)
-    return blueprint, generator, FrameCritic(critics.frame_widths, CODE_WIDTH, anywhere=False)
+        return config, generator, PaperCritic(critics.clip_widths)
+    if config.settings.generator == "deconv":
+        return config, generator, ClipCritic(critics.clip_widths, CODE_WIDTH)
+    return config, generator, FrameCritic(critics.frame_widths, CODE_WIDTH, anywhere=False)
 
 
-def inputs(blueprint: Blueprint, noise_size: int) -> list[np.ndarray]:
-    scene, rng = scene_for(blueprint.data), np.random.default_rng(0)
-    tokens = np.zeros((BATCH, blueprint.max_tokens), np.int32)
+def inputs(config: ModelConfig, noise_size: int) -> list[np.ndarray]:
+    scene, rng = scene_for(config.data), np.random.default_rng(0)
+    tokens = np.zeros((BATCH, config.max_tokens), np.int32)
     for row in tokens:
         words = re.findall(r"\d|\S+", scene.script("test", rng).caption)
-        row[: len(words)] = list(map(blueprint.vocabulary.index, words))
+        row[: len(words)] = list(map(config.vocabulary.index, words))
     noise, code = (rng.standard_normal((BATCH, width), np.float32) for width in (noise_size, CODE_WIDTH))
     return [tokens, noise, code / CODE_WIDTH**0.5]
 
@@ -60,8 +64,8 @@ def inputs(blueprint: Blueprint, noise_size: int) -> list[np.ndarray]:
 def forward_and_back(preset: str, policy: str) -> tuple[np.ndarray, list[np.ndarray]]:
     """The frames or glyphs, and the generator's and the critic's gradients."""
     keras.config.set_dtype_policy(policy)
-    blueprint, generator, critic = networks(preset)
-    tokens, noise, code = inputs(blueprint, generator.noise_size)
+    config, generator, critic = networks(preset)
+    tokens, noise, code = inputs(config, generator.noise_size)
     critic(jax.numpy.zeros((1, *jax.eval_shape(generator, tokens, noise)[0].shape[1:])), code[:1])
 
     def apply(network: keras.Model, weights: Any, *arguments: Any, **options: Any) -> Any:
@@ -69,7 +73,7 @@ def forward_and_back(preset: str, policy: str) -> tuple[np.ndarray, list[np.ndar
         return network.stateless_call(weights, fixed, *arguments, **options)[0]
 
     def loss(weights: list[Any], tokens: Any, noise: Any) -> tuple[Any, Any]:
-        pictures = apply(generator, weights[0], tokens, noise, training=True)[0]
+        pictures = apply(generator, weights[0], tokens, noise)[0]
         return jax.nn.softplus(-apply(critic, weights[1], pictures, code).realism).mean(), pictures
 
     weights = [[variable.value for variable in part.trainable_variables] for part in (generator, critic)]

@@ -17,7 +17,7 @@ import numpy as np
 from processes import memory, serving
 
 import ddgan_tf
-from ddgan_tf.data.make import scene_for
+from ddgan_tf.digits.scenes.make import scene_for
 from ddgan_tf.inference.catalog import find_model
 from ddgan_tf.inference.model_file import read_model
 from ddgan_tf.inference.source import ClipSource
@@ -28,7 +28,7 @@ MANY, SINGLES, MATRIX = 1000, 50, 2048
 
 
 def captions_for(model: str) -> list[str]:
-    scene, rng = scene_for(read_model(find_model(model))[0].data), np.random.default_rng(0)
+    scene, rng = scene_for(read_model(find_model(model)).config.data), np.random.default_rng(0)
     return [scene.script("test", rng).caption for _ in range(MANY)]
 
 

@@ -4,12 +4,15 @@ import os
 from typing import TYPE_CHECKING
 
 from ddgan_tf.errors import RefusedCaption, UserError
+from ddgan_tf.runtime import start_tensorflow
 
 if TYPE_CHECKING:
     from ddgan_tf.inference.sampler import Sampler
 
 # TensorFlow reads this once, on import. It leaves oneDNN off on AMD CPUs, where Conv3D is then far slower.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+# Otherwise it takes all of a GPU's memory at once.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 __all__ = ["RefusedCaption", "UserError", "load"]
 
@@ -17,6 +20,9 @@ __all__ = ["RefusedCaption", "UserError", "load"]
 def load(model: str | os.PathLike[str]) -> "Sampler":
     """Open a shipped model by name, a run folder, or a model file."""
     from ddgan_tf.inference.catalog import find_model
-    from ddgan_tf.inference.sampler import Sampler
 
-    return Sampler(find_model(model))
+    path = find_model(model)
+    start_tensorflow()
+    from ddgan_tf.assembly.models import open_sampler
+
+    return open_sampler(path)

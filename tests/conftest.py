@@ -48,10 +48,10 @@ def sbmg_data(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_run(tmp_path_factory, sbmg_data):
-    """The flags of a finished run of the paper's generator, and its folder. Copy the folder before changing it."""
+    """The flags of a finished run of the deconv generator, and its folder. Copy the folder before changing it."""
     folder = tmp_path_factory.mktemp("tiny") / "run"
     flags = ["train", "--preset=sbmg", f"--data_dir={sbmg_data}", *TINY, "--steps=40", "--checkpoint_every=10"]
-    flags += ["--validation_clips=10"]
+    flags += ["--validation_clips=10", "--critic_start=0"]
     assert main.run([*flags, f"--run_dir={folder}"]) == 0
     return flags, folder
 
@@ -66,7 +66,7 @@ def own_run(tmp_path_factory):
         (root / "source" / f"{name}.txt").write_text(f"A {name} square slides.", encoding="utf-8")
     assert main.run(["dataset", "import", str(root / "source"), f"--out={root / 'set'}", "--frames=8"]) == 0
     flags = ["--preset=custom", f"--data_dir={root / 'set'}", f"--run_dir={root / 'run'}", *TINY]
-    assert main.run(["train", *flags, "--batch_size=16", "--steps=3"]) == 0
+    assert main.run(["train", *flags, "--batch_size=16", "--steps=3", "--critic_start=0", "--penalty_weight=0"]) == 0
     return root / "set", root / "run"
 
 

@@ -1,6 +1,7 @@
 """What several test files need."""
 
 import io
+import json
 import os
 import subprocess
 import sys
@@ -13,10 +14,9 @@ from PIL import Image, ImageSequence
 ROOT = Path(__file__).parents[1]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT)}
 # Networks small enough to trace and step quickly.
-TINY = [
-    *"--text_width=8 --code_width=16 --noise_width=8 --widths=8,8,8,8 --clip_widths=4,4 --frame_widths=4,4".split(),
-    *"--batch_size=4 --validation_clips=0".split(),
-]
+_SMALL = "--text_width=8 --code_width=16 --noise_width=8 --frame_widths=4,4 --batch_size=4 --validation_clips=0".split()
+TINY = [*_SMALL, "--widths=8,8,8,8", "--clip_widths=4,4"]
+TINY_LAYERED = [*_SMALL, "--widths=8,8"]
 
 
 def command(*argv):
@@ -57,12 +57,17 @@ def gif_frames(gif, mode="L"):
 
 def stored_arrays(path):
     with np.load(path) as archive:
-        return [archive[name] for name in archive if name != "description"]
+        return {name: archive[name] for name in archive if name != "description"}
 
 
-def same_arrays(first, second, within=0):
-    pairs = zip(stored_arrays(first), stored_arrays(second), strict=True)
-    return all(np.allclose(a, b, rtol=0, atol=within) for a, b in pairs)
+def same_arrays(first, second):
+    """Bit for bit."""
+    first, second = stored_arrays(first), stored_arrays(second)
+    return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)
+
+
+def stats(folder):
+    return [json.loads(line) for line in (folder / "stats.jsonl").read_text().splitlines()]
 
 
 def grey_levels_apart(first, second):

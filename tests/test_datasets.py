@@ -8,14 +8,16 @@ import pytest
 import tensorflow as tf
 from helpers import gif_frames
 
-from ddgan_tf.config import CriticSettings, GeneratorSettings, SceneSettings, TrainingSettings
-from ddgan_tf.data.make import describe, make_dataset, scene_for
-from ddgan_tf.data.mnist import load_digits
+from ddgan_tf.assembly.planning import make_plan
 from ddgan_tf.data.pipeline import read_stored_clip
 from ddgan_tf.data.store import SPLITS, Dataset
+from ddgan_tf.digits.captions.canonical import DIRECTIONS, MOTIONS, SYMBOLS, Sum, all_sums, parse_canonical
+from ddgan_tf.digits.scenes.make import describe, make_dataset, scene_for
+from ddgan_tf.digits.scenes.mnist import load_digits
+from ddgan_tf.digits.scenes.settings import SceneSettings
+from ddgan_tf.digits.scenes.tracks import load_tracks
 from ddgan_tf.errors import UserError
-from ddgan_tf.text.canonical import DIRECTIONS, MOTIONS, SYMBOLS, Sum, all_sums, parse_canonical
-from ddgan_tf.training.plan import make_plan
+from ddgan_tf.settings import Recipe
 
 
 def made(folder, kind, seed=0, **settings):
@@ -27,7 +29,7 @@ def test_captions_agree_with_pixels(sbmg_data):
     dataset, digits = Dataset.open(sbmg_data), load_digits("sample")
     labels = {split: {image.tobytes(): label for image, label in zip(*digits[split], strict=True)} for split in SPLITS}
     motions = set()
-    for row, position in zip(dataset.rows, dataset.tracks.position, strict=True):
+    for row, position in zip(dataset.rows, load_tracks(dataset).position, strict=True):
         (meant,) = parse_canonical(row.text)
         frames = gif_frames(sbmg_data / row.file_name)
         for frame, (top, left) in zip(frames, position[0], strict=True):
@@ -126,7 +128,7 @@ def test_a_half_written_or_newer_set_is_refused(sbmg_data, tmp_path):
 
 
 def test_batches_follow_from_the_step_and_workers_share_them_out(sbmg_data):
-    plan = make_plan(Dataset.open(sbmg_data), GeneratorSettings(), CriticSettings(), TrainingSettings(batch_size=4))
+    plan = make_plan(Dataset.open(sbmg_data), Recipe.from_flat({"batch_size": 4}))
 
     def videos(first_step, *worker):
         return [
@@ -140,15 +142,39 @@ def test_batches_follow_from_the_step_and_workers_share_them_out(sbmg_data):
 
 def test_cut_glyphs_show_their_own_digit_wherever_they_are_clear(tmp_path):
     dataset = made(tmp_path / "set", "tbmg", clips=40)
-    plan = make_plan(
-        dataset, GeneratorSettings(generator="layered"), CriticSettings(use_tracks=True), TrainingSettings()
-    )
+    plan = make_plan(dataset, Recipe.from_flat({"generator": "layered"}))
     batch = {name: part.numpy() for name, part in next(iter(plan.batches(0, tf.distribute.InputContext()))).items()}
     pool = load_digits("sample")["train"].pool()
+    batch["symbol"] = plan.build_generator().drawn.words(batch["tokens"]).numpy() - 1
     assert 0.5 < batch["clear"].mean() < 1
     for symbols, layers, glyphs, masks in zip(
-        *(batch[name] for name in ("symbol", "layer", "glyph", "clear")), strict=True
+        *(batch[name] for name in ("symbol", "slot", "glyph", "clear")), strict=True
     ):
         assert sorted(layers) == [0, 1]
         for symbol, glyph, clear in zip(symbols[layers], glyphs[..., 0], masks[..., 0], strict=True):
             assert (pool[symbol][:, clear] == glyph[clear]).all(1).any()
+
+
+def test_tracks_follow_their_clips_however_the_sheet_is_sorted(sbmg_data, tmp_path):
+    copy = shutil.copytree(sbmg_data, tmp_path / "set")
+    header, *rows = (copy / "metadata.csv").read_text().splitlines()
+    (copy / "metadata.csv").write_text("\n".join([header, *sorted(rows, key=lambda row: row.split(",")[1])]))
+    dataset = Dataset.open(copy)
+    assert load_tracks(dataset).symbol[:, 0].tolist() == [parse_canonical(row.text)[0].digit for row in dataset.rows]
+    assert dataset.rows != Dataset.open(sbmg_data).rows
+
+
+def test_a_replaced_clip_changes_the_fingerprint_and_spoils_the_tracks(sbmg_data, tmp_path):
+    copy = shutil.copytree(sbmg_data, tmp_path / "set")
+    assert Dataset.open(copy).fingerprint == Dataset.open(sbmg_data).fingerprint
+    shutil.copy(copy / "clips" / "000001.gif", copy / "clips" / "000002.gif")
+    assert Dataset.open(copy).fingerprint != Dataset.open(sbmg_data).fingerprint
+    with pytest.raises(UserError, match="no longer fits"):
+        load_tracks(Dataset.open(copy))
+
+
+def test_truncated_tracks_are_named(ddgan, sbmg_data, tmp_path):
+    copy = shutil.copytree(sbmg_data, tmp_path / "set")
+    (copy / "tracks.npz").write_bytes((copy / "tracks.npz").read_bytes()[:200])
+    outcome = ddgan("train", "--preset=sbmg_layered", f"--data_dir={copy}", f"--run_dir={tmp_path / 'run'}")
+    assert outcome.status == 2 and "tracks.npz is damaged" in outcome.err

@@ -5,16 +5,18 @@ import keras
 import numpy as np
 import pytest
 
-from ddgan_tf.config import SceneSettings
-from ddgan_tf.data.make import describe, scene_for
-from ddgan_tf.data.mnist import load_digits
-from ddgan_tf.evaluation.observation import observe
-from ddgan_tf.evaluation.scores import caption_figures, frechet_distance, inception_score
+from ddgan_tf.assembly.evaluation import evaluate_model
+from ddgan_tf.assembly.gam import judge
+from ddgan_tf.digits.captions.canonical import DIRECTIONS, STILL, MovingDigit, parse_canonical
+from ddgan_tf.digits.scenes.make import describe, scene_for
+from ddgan_tf.digits.scenes.mnist import load_digits
+from ddgan_tf.digits.scenes.settings import SceneSettings
+from ddgan_tf.digits.scoring.observation import observe
+from ddgan_tf.digits.scoring.scores import caption_figures
+from ddgan_tf.evaluation.glossary import FIGURES
+from ddgan_tf.evaluation.metrics import frechet_distance, inception_score, interval
 from ddgan_tf.evaluation.settings import EvaluationSettings
-from ddgan_tf.evaluation.subjects import evaluate_model
 from ddgan_tf.inference.catalog import find_model
-from ddgan_tf.text.canonical import DIRECTIONS, STILL, MovingDigit, parse_canonical
-from ddgan_tf.training.gam import judge
 
 
 def real_clips(kind, count, **settings):
@@ -27,7 +29,7 @@ def real_clips(kind, count, **settings):
     ]
 
 
-def test_the_reader_passes_real_clips_and_fails_frozen_reversed_and_wrong_ones():
+def test_the_detector_passes_real_clips_and_fails_frozen_reversed_and_wrong_ones():
     info, clips = real_clips("sbmg", 600)
     assert np.mean(observe(clips, info).right) >= 0.97
     moving = [(parse_canonical(caption)[0], clip) for caption, clip in clips[:200] if not caption.endswith(STILL)]
@@ -48,7 +50,7 @@ def test_the_reader_passes_real_clips_and_fails_frozen_reversed_and_wrong_ones()
 
 
 @pytest.mark.parametrize("size", [128, 64])
-def test_the_reader_reads_real_sums_whole_and_notices_a_missing_glyph(size):
+def test_the_detector_reads_real_sums_whole_and_notices_a_missing_glyph(size):
     info, clips = real_clips("math", 60, size=size)
     assert np.mean(observe(clips, info).right) >= 0.95
     for _, clip in clips:
@@ -102,7 +104,31 @@ def test_the_command_repeats_its_figures_and_writes_a_report(ddgan, figures, tmp
     )
     assert json.loads(outcome.out) == figures and set(figures["networks"]) == {"reader", "watcher"}
     html = (tmp_path / "report.html").read_text()
-    assert html.count("data:image/gif") == 12 and "Confusion matrix" in html
+    assert html.count("data:image/gif") == 24 == html.count("✓ Right") + html.count("✗ Wrong")
+    assert f"{figures['caption_accuracy']:.1%} of 400 clips show what their caption says" in html and "{'" not in html
+    low, high = figures["intervals"]["caption_accuracy"]
+    assert low < figures["caption_accuracy"] < high <= 1 and f"{low:.1%} to {high:.1%}" in html
+    assert all(FIGURES[name].title in html for name in figures["controls"]["real"])
+    assert sum(sum(row.values()) for wanted, row in figures["confusion"].items() if wanted != "none") == 400
+
+
+def test_failed_clips_count_in_the_confusion_matrix():
+    info, clips = real_clips("sbmg", 5)
+    seen = observe([(caption, 0 * clip) for caption, clip in clips], info)
+    assert seen.confusions == [(caption.split()[1], "none") for caption, _ in clips]
+
+
+def test_intervals_have_their_known_values():
+    assert interval([True] * 8 + [False] * 2) == pytest.approx([0.490, 0.943], abs=1e-3)
+    assert interval([1.0, 3.0]) == pytest.approx([0.04, 3.96]) and interval([1.0]) is None
+
+
+def test_small_sums_are_scored_against_small_sums(ddgan, tmp_path):
+    ddgan("dataset", "make", "math", "--size=64", "--clips=6", f"--out={tmp_path / 'set'}")
+    chosen, told = (
+        ddgan("evaluate", f"--clips={tmp_path / 'set'}", "--json", *flags).out for flags in ([], ["--size=64"])
+    )
+    assert json.loads(chosen) == json.loads(told)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +144,7 @@ def test_the_command_repeats_its_figures_and_writes_a_report(ddgan, figures, tmp
     }.items(),
 )
 def test_shipped_models_follow_their_captions_and_vary(model, name, least):
-    data = model(name).blueprint.data
+    data = model(name).config.data
     info, real = real_clips(data.kind, 100 if data.frames > 16 else 300, size=data.size)
     captions = [caption for caption, _ in real]
     clips = [clip for batch in model(name).batches(captions, range(len(captions))) for clip in batch.video]
@@ -164,10 +190,12 @@ def test_gam_names_a_winner_only_when_the_critics_are_comparable(ddgan, tiny_run
     assert len(set(result["test_errors"])) == len(set(result["sample_errors"])) == 1
 
 
-@pytest.mark.parametrize("name", ["reader", "judge", "watcher"])
-def test_the_frozen_networks_can_be_fitted_again(ddgan, tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "asset"), [("reader", "glyph_detector"), ("judge", "legibility_classifier"), ("watcher", "video_features")]
+)
+def test_the_frozen_networks_can_be_fitted_again(ddgan, tmp_path, name, asset):
     assert ddgan("fit", name, "--mnist=sample", "--steps=2", f"--out={tmp_path / 'new.npz'}").status == 0
-    new, shipped = np.load(tmp_path / "new.npz"), np.load(find_model("math").parents[1] / f"{name}.npz")
+    new, shipped = np.load(tmp_path / "new.npz"), np.load(find_model("math").parents[1] / f"{asset}.npz")
     assert [new[key].shape for key in new if key != "description"] == [
         shipped[key].shape for key in shipped if key != "description"
     ]

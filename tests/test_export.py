@@ -16,7 +16,8 @@ from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 from ddgan_tf.inference.catalog import shipped_models
 from ddgan_tf.inference.source import request_limit
 
-# Ops of TensorFlow's core, and the two kinds of tensorflow-text op, that the stock server links.
+# Ops of TensorFlow's core, and the one tensorflow-text op, that the stock server can run. It links
+# CaseFoldUTF8 and NormalizeUTF8 too, but without their data.
 SERVER_OPS = set((ROOT / "tests" / "server_ops.txt").read_text().split())
 CAPTIONS = {
     "sbmg": "3 up and down",
@@ -36,7 +37,7 @@ def subject(request):
 
 def test_an_export_draws_the_samplers_clips_without_this_package(subject, exported, model, tmp_path):
     name, caption = subject
-    captions = [caption, "purple nonsense", caption]
+    captions = [caption, "purple nonsense", caption.upper().replace(" ", "\u3000")]
     script = [
         sys.executable,
         "-I",

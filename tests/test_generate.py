@@ -1,24 +1,28 @@
 import json
 import re
+import subprocess
+import sys
+import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import ROOT, gif_frames, grey_levels_apart, run_process
+from helpers import ENVIRONMENT, ROOT, gif_frames, grey_levels_apart, run_process
 from PIL import Image, ImageSequence
 
 import ddgan_tf
-from ddgan_tf.archive import read_description
 from ddgan_tf.cli.main import COMMANDS
-from ddgan_tf.data.make import scene_for
-from ddgan_tf.data.mnist import load_digits
-from ddgan_tf.inference import legibility
+from ddgan_tf.digits.captions.canonical import MOTIONS, SYMBOLS, all_sums
+from ddgan_tf.digits.layered.glyph_generator import GlyphGenerator
+from ddgan_tf.digits.legibility import selection
+from ddgan_tf.digits.scenes.make import scene_for
+from ddgan_tf.digits.scenes.mnist import load_digits
 from ddgan_tf.inference.catalog import find_model, shipped_models
+from ddgan_tf.inference.model_file import read_model, save_model
 from ddgan_tf.media.gif import encode_gif
-from ddgan_tf.networks.glyph_painter import GlyphPainter
-from ddgan_tf.text.canonical import MOTIONS, SYMBOLS, all_sums
 
 CAPTIONS = {
     "sbmg": ["digit 3 up and down", "a 7"],
@@ -45,14 +49,17 @@ def test_a_clip_depends_only_on_its_caption_and_seed(model, name):
 @pytest.mark.parametrize("name", shipped_models())
 def test_a_shipped_model_is_small_and_was_trained_by_its_config(name):
     assert find_model(name).stat().st_size < 5e6
-    stored = read_description(find_model(name))
-    settings = stored["blueprint"]["settings"] | stored["notes"]["critics"] | stored["notes"]["training"]
-    flags = dict(
-        re.findall(r"^--(\w+)=(.*)$", (ROOT / "configs" / f"{name}.cfg").read_text(encoding="utf-8"), re.MULTILINE)
-    )
-    shared = flags.keys() & settings.keys()
+    stored = read_model(find_model(name))
+    settings = dict(vars(stored.config.settings))
+    for group in "critics", "losses", "training":
+        settings |= stored.notes.get(group, {})
+    config = (ROOT / "configs" / f"{name}.cfg").read_text(encoding="utf-8")
+    flags = dict(re.findall(r"^--(\w+)=(.*)$", config, re.MULTILINE))
+    # A shipped model may have trained for longer.
+    assert settings["steps"] >= int(flags.pop("steps"))
+    shared = flags.keys() & settings.keys() - {"checkpoint_every"}
     assert len(shared) > 5
-    assert {key: str(settings[key]).strip("[]").replace(" ", "") for key in shared} == {
+    assert {key: str(settings[key]).strip("[]()").replace(" ", "") for key in shared} == {
         key: flags[key] for key in shared
     }
 
@@ -70,22 +77,22 @@ def test_a_refused_caption_raises_and_leaves_other_rows_alone(model):
 
 
 def test_a_sum_with_no_legible_drawing_is_an_error_not_a_clip(monkeypatch):
-    sampler, paint = ddgan_tf.load("math"), GlyphPainter.call
-    seven = sampler.blueprint.vocabulary.index("7")
+    sampler, paint = ddgan_tf.load("math"), GlyphGenerator.call
+    seven = sampler.config.vocabulary.index("7")
 
     def smudge_sevens(self, words, noise, training=False):
         return tf.where((words == seven)[:, None, None, None], 0.3, paint(self, words, noise))
 
-    monkeypatch.setattr(GlyphPainter, "call", smudge_sevens)
+    monkeypatch.setattr(GlyphGenerator, "call", smudge_sevens)
     video, _, error = sampler.draw(["3 + 4", "3 + 5"], [0, 0])
-    assert error == [legibility.ILLEGIBLE_ERROR, ""] and not video[0].any() and video[1].any()
+    assert error == [selection.ILLEGIBLE_ERROR, ""] and not video[0].any() and video[1].any()
 
 
 @pytest.mark.parametrize("name", ["math", "math_deconv"])
-def test_the_judge_reads_real_glyphs_of_either_size(model, name):
-    blueprint = model(name).blueprint
-    pool = scene_for(blueprint.data).glyph_pool(load_digits("sample")["test"], np.random.default_rng(0))
-    words = np.repeat([blueprint.vocabulary.index(symbol) for symbol in SYMBOLS], list(map(len, pool)))
+def test_the_legibility_classifier_reads_real_glyphs_of_either_size(model, name):
+    config = model(name).config
+    pool = scene_for(config.data).glyph_pool(load_digits("sample")["test"], np.random.default_rng(0))
+    words = np.repeat([config.vocabulary.index(symbol) for symbol in SYMBOLS], list(map(len, pool)))
     glyphs, clarity = np.concatenate(pool)[..., None] / np.float32(255), model(name).selector.clarity
     assert np.mean(clarity.log_odds(glyphs, words) > 2) > 0.85
     assert np.mean(clarity.log_odds(glyphs, np.roll(words, len(words) // 2)) > 2) < 0.01
@@ -94,7 +101,7 @@ def test_the_judge_reads_real_glyphs_of_either_size(model, name):
 @pytest.mark.parametrize("flaw", ["a gap in one frame", "stray ink", "another answer"])
 def test_a_flawed_deconv_sum_is_an_error_not_a_clip(monkeypatch, flaw):
     sampler = ddgan_tf.load("math_deconv")
-    draw, (seven, one) = sampler.generator.draw, map(sampler.blueprint.vocabulary.index, "71")
+    draw, (seven, one) = sampler.generator.draw, map(sampler.config.vocabulary.index, "71")
 
     def spoil_sevens(tokens, noise):
         clips = draw(tf.where(tokens == seven, one, tokens) if flaw == "another answer" else tokens, noise).numpy()
@@ -107,7 +114,7 @@ def test_a_flawed_deconv_sum_is_an_error_not_a_clip(monkeypatch, flaw):
 
     monkeypatch.setattr(sampler.generator, "draw", spoil_sevens)
     video, _, error = sampler.draw(["3 + 4", "3 + 5"], [0, 0])
-    assert error == [legibility.ILLEGIBLE_ERROR, ""] and not video[0].any() and video[1].any()
+    assert error == [selection.ILLEGIBLE_ERROR, ""] and not video[0].any() and video[1].any()
 
 
 def test_a_users_own_model_refuses_a_word_it_never_saw(model, own_run):
@@ -253,7 +260,7 @@ def test_a_sum_that_is_badly_laid_out_is_caught(model, flaw):
         "outside": {"start": motion.start + 40},
     }
     motion = motion._replace(**changes.get(flaw, {}))
-    assert legibility.is_laid_out(sampler.generator.drawn.words(tokens), motion, sampler.blueprint.data)[0] == (
+    assert selection.is_laid_out(sampler.generator.drawn.words(tokens), motion, sampler.config.data)[0] == (
         flaw is None
     )
 
@@ -261,3 +268,79 @@ def test_a_sum_that_is_badly_laid_out_is_caught(model, flaw):
 def test_every_sum_in_range_is_drawn(model):
     captions = [str(replace(equation, motion=MOTIONS[index % 5])) for index, equation in enumerate(all_sums())]
     assert not any(error for batch in model("math").batches(captions, range(len(captions))) for error in batch.error)
+
+
+def test_a_string_is_one_caption_and_bad_lists_are_named(model):
+    sampler = model("sbmg_layered")
+    assert sampler.draw("3", [1]).understood == ["digit 3 is still"]
+    empty = sampler.draw([], [])
+    assert (empty.video.shape, empty.understood, empty.error) == ((0, 16, 64, 64, 1), [], [])
+    for captions, seeds in ("35", [1, 2]), (["3"], []), (["3"], 1), (["3"], [0.5]), (["3"], [2**63]), ([3], [1]):
+        with pytest.raises(ddgan_tf.UserError, match=r"[Ss]eed|strings"):
+            sampler.draw(captions, seeds)
+
+
+def test_the_library_prints_no_tensorflow_noise():
+    script = "import ddgan_tf; print(ddgan_tf.load('sbmg').generate(['3', '３'] * 35).shape)"
+    quiet = {name: value for name, value in ENVIRONMENT.items() if not name.startswith("TF_")}
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=quiet)
+    assert (result.stdout, result.stderr) == ("(70, 16, 64, 64, 1)\n", "")
+
+
+def test_a_model_with_a_weight_that_is_not_a_number_is_refused(ddgan, tmp_path):
+    stored = read_model(find_model("sbmg"))
+    stored.weights["paint/bias"][0] = np.nan
+    save_model(tmp_path / "nan.npz", stored.config, stored.weights, stored.notes)
+    outcome = ddgan("generate", "3", f"--model={tmp_path / 'nan.npz'}", f"--out={tmp_path / 'a.gif'}")
+    assert outcome.status == 2 and "not finite" in outcome.err and not (tmp_path / "a.gif").exists()
+
+
+def test_a_changed_byte_in_a_model_is_harmless_or_named(tmp_path):
+    stored, path = read_model(find_model("sbmg")), tmp_path / "model.npz"
+    save_model(path, stored.config, {"weight": np.ones(3)}, {})
+    whole, refused = path.read_bytes(), 0
+    for place in [*range(260), *range(len(whole) - 200, len(whole))]:
+        for change in 1, 0xFF:
+            path.write_bytes(whole[:place] + bytes([whole[place] ^ change]) + whole[place + 1 :])
+            try:
+                assert all(np.array_equal(array, [1, 1, 1]) for array in read_model(path).weights.values())
+            except ddgan_tf.UserError:
+                refused += 1
+    assert refused > 400
+
+
+@pytest.mark.parametrize("flags", [[], ["--model=math"]])
+def test_every_bad_line_of_a_list_is_named(ddgan, tmp_path, flags):
+    (tmp_path / "list.txt").write_text("2+2=5\n" + "3+4\n" * 20 + '"' + "x" * 200_000 + "\n")
+    outcome = ddgan("generate", f"--captions_file={tmp_path / 'list.txt'}", f"--out={tmp_path / 'out'}", *flags)
+    first, second = outcome.err.splitlines()
+    assert outcome.status == 2 and "line 1: wrong-answer" in first and "line 22: too-long" in second
+
+
+def test_the_current_folder_is_filled_and_not_replaced(ddgan, tmp_path, monkeypatch):
+    (tmp_path / "list.txt").write_text("3\n")
+    (tmp_path / "here").mkdir(0o700)
+    monkeypatch.chdir(tmp_path / "here")
+    assert ddgan("generate", "--captions_file=../list.txt", "--out=.", "--size=0").status == 0
+    assert [path.name for path in Path().iterdir()] == ["0000-digit-3-is-still.gif"]
+    assert Path().stat().st_mode & 0o777 == 0o700
+
+
+def test_out_writes_through_a_link_and_keeps_a_files_mode(ddgan, tmp_path):
+    (tmp_path / "private.png").touch(0o600)
+    (tmp_path / "link.png").symlink_to("private.png")
+    assert ddgan("generate", "3", f"--out={tmp_path / 'link.png'}", "--size=1").status == 0
+    assert (tmp_path / "link.png").is_symlink() and (tmp_path / "private.png").stat().st_mode & 0o777 == 0o600
+    with Image.open(tmp_path / "private.png") as strip:
+        assert strip.size == (15, 1)
+
+
+def test_an_npz_is_written_without_holding_its_clips(ddgan, tmp_path):
+    (tmp_path / "list.txt").write_text("3\n" * 1500)
+    flags = ["generate", f"--captions_file={tmp_path / 'list.txt'}", f"--out={tmp_path / 'a.npz'}"]
+    assert ddgan(*flags).status == 0  # Tracing the model takes memory too.
+    tracemalloc.start()
+    ddgan(*flags)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 0.4 * np.load(tmp_path / "a.npz")["video"].nbytes

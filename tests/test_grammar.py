@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import tensorflow as tf
 
-from ddgan_tf.text.canonical import MOTIONS, MovingDigit, Sum, all_sums, digits_caption, parse_canonical
-from ddgan_tf.text.grammar import LEXICON, understand
+from ddgan_tf.digits.captions.canonical import MOTIONS, MovingDigit, Sum, all_sums, digits_caption, parse_canonical
+from ddgan_tf.digits.captions.grammar import LEXICON, understand
 
 with (Path(__file__).parent / "captions.tsv").open(encoding="utf-8", newline="") as table:
     ROWS = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))

@@ -273,3 +273,14 @@ def test_an_ambiguous_sheet_is_refused_with_its_cause(tmp_path, content, cause):
     (tmp_path / "metadata.csv").write_bytes(content)
     with pytest.raises(UserError, match=cause):
         read_sheet(tmp_path / "metadata.csv")
+
+
+def test_a_skipped_file_with_a_latin_1_name_is_reported(ddgan, tmp_path):
+    (tmp_path / "source").mkdir()
+    for name, content in {"good": encode_gif(sliding_square()), "caf\udce9": b"not a gif"}.items():
+        (tmp_path / "source" / f"{name}.gif").write_bytes(content)
+        (tmp_path / "source" / f"{name}.txt").write_text("a square")
+    (tmp_path / "source" / "th\udce9.gif").write_bytes(b"")
+    (tmp_path / "source" / "th\udce9.txt").write_bytes(b"th\xe9")
+    outcome = ddgan("dataset", "import", tmp_path / "source", f"--out={tmp_path / 'set'}")
+    assert outcome.status == 0 and "2 skipped" in (tmp_path / "set" / "report.txt").read_text(encoding="utf-8")

@@ -1,34 +1,47 @@
+import json
+import random
+import unicodedata
+
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+import tensorflow_text as tf_text
 
-from ddgan_tf.config import GeneratorSettings
-from ddgan_tf.data.scene import bounce
+from ddgan_tf.assembly.generators import build_generator
 from ddgan_tf.data.store import DatasetInfo
-from ddgan_tf.networks.blocks import depth_to_space
-from ddgan_tf.networks.blueprint import Blueprint
+from ddgan_tf.digits.captions.canonical import DIGITS, DIRECTIONS, MOTIONS
+from ddgan_tf.digits.captions.scope import VOCABULARY
+from ddgan_tf.digits.layered.stamping import stamp
+from ddgan_tf.digits.scenes.scene import bounce
+from ddgan_tf.networks.blocks import depth_to_space, space_to_depth
 from ddgan_tf.networks.conditioning import sample_gaussian
 from ddgan_tf.networks.conv_lstm import ConvLSTM
-from ddgan_tf.networks.generators import build_generator
+from ddgan_tf.networks.flow_prior import FlowPrior
 from ddgan_tf.networks.lstm import LSTM
-from ddgan_tf.networks.placement import cut, place, shrink, stamp
+from ddgan_tf.networks.model_config import ModelConfig
+from ddgan_tf.networks.resampling import cut, place, shrink
 from ddgan_tf.networks.text_encoder import TextEncoder
-from ddgan_tf.text.canonical import DIRECTIONS, MOTIONS
-from ddgan_tf.text.tokenizer import CANONICAL_VOCABULARY, encode, normalise_free_text
+from ddgan_tf.networks.weights import named_weights
+from ddgan_tf.settings import GeneratorSettings
+from ddgan_tf.text.folding import fold
+from ddgan_tf.text.tokenizer import encode, normalise_free_text
 from ddgan_tf.training import losses
+from ddgan_tf.training.adam import FusedAdam
 
 RNG = np.random.default_rng(0)
+PLAIN = {"slot_text": "sentence", "slots": 1, "word_width": 0, "slot_size": 0, "sketch_size": 0}
 
 
-def blueprint(frames=8, size=64, channels=1, **settings):
-    return Blueprint(
-        GeneratorSettings(**settings), DatasetInfo("tbmg", frames, size, channels), CANONICAL_VOCABULARY, 15, 2
-    )
+def config(frames=8, size=64, channels=1, has_prior=False, **settings):
+    settings = GeneratorSettings(**{"slots": 2, **settings})
+    drawn = tuple(DIGITS) * (settings.slot_text == "drawn" or settings.generator == "layered")
+    data = DatasetInfo("tbmg", frames, size, channels)
+    return ModelConfig(settings, data, VOCABULARY, 15, settings.slots, has_prior, drawn, drawn)
 
 
 def tokens(*captions):
-    return encode(tf.constant(captions), CANONICAL_VOCABULARY, 15, True)[0]
+    return encode(tf.constant(captions), VOCABULARY, 15)[0]
 
 
 def normal(*shape):
@@ -36,7 +49,7 @@ def normal(*shape):
 
 
 def test_padding_changes_neither_word_states_nor_the_sentence_code():
-    encoder, short = TextEncoder(blueprint()), np.array([[3, 5, 7]])
+    encoder, short = TextEncoder(26, 8, True), np.array([[3, 5, 7]])
     padded = np.pad(short, [(0, 0), (0, 6)])
     np.testing.assert_allclose(encoder(padded), encoder(short), atol=1e-6)
     np.testing.assert_allclose(encoder.words(padded)[:, :3], encoder.words(short), atol=1e-6)
@@ -75,30 +88,67 @@ def test_the_kl_term_has_its_closed_form():
 @pytest.mark.parametrize(
     "settings",
     [
-        {"size": 128, "channels": 3, "widths": (4, 4, 4, 4, 4), "memory_stages": 5},
-        {"memory_stages": 0, "condition_width": 0, "text_encoder": "mean", "frames": 3},
-        {"word_width": 8, "size": 128, "channels": 3, "widths": (4,) * 7, "memory_stages": 5},
-        {"word_width": 8, "memory_stages": 0, "condition_width": 0, "text_encoder": "mean", "frames": 3},
+        {**PLAIN, "size": 128, "channels": 3, "widths": (4, 4, 4, 4, 4), "memory_stages": 5},
+        {**PLAIN, "memory_stages": 0, "condition_width": 0, "text_encoder": "mean", "frames": 3},
+        {"slot_text": "drawn", "size": 128, "channels": 3, "widths": (4,) * 7, "memory_stages": 5},
+        {"memory_stages": 0, "condition_width": 0, "text_encoder": "mean", "frames": 3, "has_prior": True},
+        {"size": 32, "word_width": 0, "motion_noise_width": 0, "sketch_size": 8},
         {"generator": "layered", "widths": (8, 8), "channels": 3, "size": 128},
     ],
 )
-def test_generators_draw_the_shape_that_is_set(settings):
-    plan = blueprint(**settings)
+def test_generators_draw_the_shape_that_is_set_and_rebuild_from_their_config(settings):
+    plan = config(**settings)
     generator = build_generator(plan)
     video = generator.draw(tokens("digit 3 is still", "digit 4 is still"), normal(2, generator.noise_size))
     assert (video.dtype, video.shape) == (
         tf.uint8,
         (2, plan.data.frames, plan.data.size, plan.data.size, plan.data.channels),
     )
+    twin = type(generator).from_config(json.loads(json.dumps(generator.get_config())))
+    shapes, twins = ({name: weight.shape for name, weight in named_weights(one).items()} for one in (generator, twin))
+    assert shapes == twins and len(shapes) == len(generator.weights)
 
 
-@pytest.mark.parametrize(("sketch_size", "word_width"), [(16, 0), (16, 8), (0, 8)])
-def test_finishing_only_chosen_frames_gives_the_same_frames(sketch_size, word_width):
-    generator = build_generator(blueprint(sketch_size=sketch_size, word_width=word_width))
-    chosen = np.int32([[5, 0], [2, 7]])
-    inputs = tokens("digit 3 is still", "digit 4 is still while digit 1 is still"), normal(2, generator.noise_size)
-    whole = generator(*inputs).frames.numpy()
-    np.testing.assert_allclose(generator(*inputs, chosen).frames, whole[[[0], [1]], chosen], atol=1e-6)
+@pytest.mark.parametrize("settings", [{}, {"word_width": 0}, {"slot_size": 0, "slot_text": "drawn"}])
+def test_finishing_only_chosen_frames_gives_the_same_frames(settings):
+    generator = build_generator(config(**settings))
+    generator.set_weights([weight + 0.05 * np.abs(normal(*weight.shape)) - 0.04 for weight in generator.get_weights()])
+    times, chosen = np.int32([[0, 2, 5], [1, 4, 7]]), np.int32([[2, 0], [1, 2]])
+    text = generator.text(tokens("digit 3 is still", "digit 4 is still while digit 1 is still"))
+    latents = generator.latents(text, normal(2, generator.noise_size))
+    whole, rows = generator.decode(text, latents).frames.numpy(), [[0], [1]]
+    assert np.abs(whole[:, 0] - whole[:, 5]).max() > 1e-3
+    np.testing.assert_allclose(
+        generator.decode(text, latents, times, chosen).frames, whole[rows, times[rows, chosen]], atol=1e-5
+    )
+
+
+def test_the_prior_learns_which_values_go_with_which_text():
+    keras.utils.set_random_seed(0)
+    prior, optimizer, text = FlowPrior(1, width=32), FusedAdam(0.01), np.float32([[[1, 0]], [[0, 1]]]).repeat(16, 0)
+    prior(text[:, 0], normal(32, 1))
+
+    @tf.function
+    def step():
+        latent = text[..., :1] * 4 - 2 + 0.3 * tf.random.normal([32, 1, 1])
+        with tf.GradientTape() as tape:
+            error = prior.error(text, latent, tf.random.normal([32, 1, 4, 1]), tf.random.uniform([32, 1, 4, 1]))
+        optimizer.apply(tape.gradient(error, prior.trainable_variables), prior.trainable_variables)
+
+    for _ in range(600):
+        step()
+    drawn = prior(text[:, 0].repeat(20, 0), normal(640, 1)).numpy().reshape(2, -1)
+    np.testing.assert_allclose([drawn.mean(1), drawn.std(1)], [[2, -2], [0.3, 0.3]], atol=0.2)
+
+
+def test_fused_adam_takes_the_steps_that_keras_does():
+    gradients, ends = normal(5, 3), []
+    for kind in FusedAdam, keras.optimizers.Adam:
+        weight, optimizer = keras.Variable(np.ones(3, np.float32)), kind(0.1, 0.7, 0.99)
+        for gradient in gradients:
+            optimizer.apply([tf.constant(gradient)], [weight])
+        ends.append(weight.numpy())
+    np.testing.assert_allclose(*ends, rtol=1e-5)
 
 
 def test_a_layers_motion_does_not_depend_on_its_digit(model):
@@ -109,14 +159,14 @@ def test_a_layers_motion_does_not_depend_on_its_digit(model):
     assert np.ptp(motion.shift[0, 0, :, 0]) > 15
 
 
-def test_where_a_word_goes_depends_on_neither_its_digit_nor_its_look(model):
-    generator = model("tbmg_deconv").generator
-    captions = [f"digit {digit} is moving up then down while digit 0 is still" for digit in (1, 8)]
+def test_where_a_drawn_word_goes_depends_on_neither_its_digit_nor_its_look():
+    generator = build_generator(config(slot_text="drawn"))
+    generator.look_map.to_path.kernel.assign(0.1 * normal(*generator.look_map.to_path.kernel.shape))
     noise = normal(1, generator.noise_size).repeat(2, 0)
-    noise[1, generator.look_start : generator.noise_size // 2] *= -1
-    frames, *_, whereabouts = generator(tokens(*captions), noise)
-    np.testing.assert_allclose(whereabouts[0], whereabouts[1], atol=1e-4)
-    assert np.abs(frames[0] - frames[1]).max() > 0.8 and np.ptp(whereabouts[0, 0, ..., 0]) > 0.5
+    noise[1, -generator.latent_widths[-1] :] *= -1
+    drawing = generator(tokens(*(f"digit 0 is still while digit {digit} is still" for digit in (1, 8))), noise)
+    np.testing.assert_allclose(*drawing.path.centre, atol=1e-3)
+    assert np.ptp(drawing.path.centre[0, 1]) > 1 and np.ptp(drawing.frames, 0).max() > 0.001
 
 
 def test_the_longest_clips_keep_to_their_paths_to_the_end(model):
@@ -137,17 +187,25 @@ def test_cutting_finds_what_was_stamped_and_is_black_beyond_the_edge():
 
 
 def test_stamping_placing_and_shrinking_agree():
-    glyphs, corners = (RNG.integers(0, 256, (2, 3, 28, 28, 1), np.uint8), RNG.integers(-30, 70, (2, 3, 4, 2), np.int32))
-    placed = place(glyphs.astype(np.float32), corners.astype(np.float32), 64, 64)
-    np.testing.assert_array_equal(stamp(glyphs, corners, np.ones((2, 3, 4), bool), 64), placed)
+    glyphs, corners = RNG.integers(0, 256, (2, 3, 28, 28, 1), np.uint8), RNG.integers(-30, 70, (2, 3, 4, 2), np.int32)
+
+    def placed(slot, size=64, at=corners):
+        own = (part[:, slot : slot + 1].astype(np.float32) for part in (glyphs, at))
+        return place(*own, np.ones((2, 1, 4), np.float32), size, 64 / size)
+
+    brightest = np.max([placed(slot) for slot in range(3)], 0)
+    np.testing.assert_array_equal(stamp(glyphs, corners, np.ones((2, 3, 4), bool), 64), brightest)
     assert not stamp(glyphs, corners, np.zeros((2, 3, 4), bool), 64).numpy().any()
-    one, inside = glyphs[:, :1].astype(np.float32), corners[:, :1].clip(0, 36).astype(np.float32)
-    np.testing.assert_allclose(place(one, inside, 64, 16), shrink(place(one, inside, 64, 64), 16), atol=1e-3)
+    inside = corners.clip(0, 36)
+    np.testing.assert_allclose(placed(0, 16, inside), shrink(placed(0, 64, inside), 16), atol=1e-3)
 
 
-def test_depth_to_space_is_tensorflows():
-    maps = normal(2, 3, 5, 12)
-    np.testing.assert_array_equal(depth_to_space(maps), tf.nn.depth_to_space(maps, 2))
+@pytest.mark.parametrize("block", [1, 2, 4])
+def test_depth_to_space_is_tensorflows_and_can_be_undone(block):
+    maps = normal(2, 3, 5, 48)
+    spread = depth_to_space(maps, block)
+    np.testing.assert_array_equal(spread, tf.nn.depth_to_space(maps, block) if block > 1 else maps)
+    np.testing.assert_array_equal(space_to_depth(spread, block), maps)
 
 
 def test_losses_have_their_known_values():
@@ -157,8 +215,8 @@ def test_losses_have_their_known_values():
     assert losses.gradient_penalty("logistic", [[3.0, 4.0]] * tf.ones(2)) == 12.5
     assert losses.gradient_penalty("wasserstein", [[3.0, 4.0]] * tf.ones(2)).numpy() == pytest.approx(16)
     codes, texts = tf.constant([[1.0, 0], [1, 0], [0, 1]]), tf.constant([[1], [1], [2]])
-    assert losses.match_loss(codes[:, None], texts, codes, texts).numpy().max() < 1e-4
-    assert losses.match_loss(1 - codes[:, None], texts, codes, texts).numpy().min() > 10
+    assert losses.match_loss(codes[:, None], codes, texts).numpy().max() < 1e-4
+    assert losses.match_loss(1 - codes[:, None], codes, texts).numpy().min() > 10
 
 
 def test_free_captions_are_normalised_and_unknown_words_are_named():
@@ -170,7 +228,23 @@ def test_free_captions_are_normalised_and_unknown_words_are_named():
         "grün ball",
         "= ball",
     ]
-    ids, errors = encode(tf.constant(["red ball", "red cube", "", "red red red"]), ("", "ball", "red"), 2, False)
+    ids, errors = encode(tf.constant(["red ball", "red cube", "", "red red red"]), ("", "ball", "red"), 2)
     assert ids[0].numpy().tolist() == [2, 1]
     assert [error.split(b":")[0] for error in errors.numpy()] == [b"", b"unknown-word", b"empty", b"too-long"]
     assert b'"cube"' in errors[1].numpy()
+
+
+def test_folding_in_the_graph_agrees_with_icu():
+    rng = random.Random(0)
+    ranges = [(0x20, 0x7F), (0xA0, 0x250), (0x370, 0x530), (0x1E00, 0x2200), (0x3041, 0x3400), (0xAC00, 0xD7A4)]
+    ranges += [(0xFB00, 0xFFEF), (0x1D400, 0x1D800)]
+    texts = ["".join(chr(rng.randrange(*rng.choice(ranges))) for _ in range(rng.randrange(8))) for _ in range(3000)]
+    # Marks that a letter does not compose with are left in the order typed, and ICU would sort them.
+    texts = [
+        text
+        for text in texts
+        if not any(unicodedata.combining(unicodedata.normalize("NFKD", part)[0]) for part in text)
+    ]
+    texts += ["Grün Việt İ ẞ ΐ 한글 が", "Vie\u0302\u0323t", "a\u200bb\u00ad", "nul\0 ü "]
+    texts += [unicodedata.normalize("NFD", text) for text in texts]
+    assert fold(tf.constant(texts)).numpy().tolist() == tf_text.case_fold_utf8(texts).numpy().tolist()

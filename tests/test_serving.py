@@ -14,6 +14,8 @@ from tensorflow_serving.apis.model_service_pb2_grpc import ModelServiceStub
 from tensorflow_serving.apis.predict_pb2 import PredictRequest
 from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
 
+from ddgan_tf.errors import UserError
+from ddgan_tf.serving import embedded
 from ddgan_tf.serving.client import Client, ServerError
 
 INVALID, NOT_FOUND = grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.NOT_FOUND
@@ -142,3 +144,56 @@ def test_serve_starts_tensorflow_model_server_when_it_is_on_path(exported, model
         clips = Client(announced(server), "sums").generate(["3+4"] * 10)
     assert grey_levels_apart(clips, model("math").generate(["3+4"] * 10)) <= 1
     assert server.returncode == 0
+
+
+def test_serve_fails_when_tensorflow_model_server_dies_of_a_signal(exported, tmp_path):
+    (tmp_path / "tensorflow_model_server").write_text("#!/bin/sh\nkill -KILL $$\n")
+    (tmp_path / "tensorflow_model_server").chmod(0o755)
+    environment = {**ENVIRONMENT, "PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
+    result = run_process("serve", f"--export_dir={exported('math')}", "--port=0", env=environment, timeout=60)
+    assert result.returncode == 2 and "died of signal 9" in result.stderr
+
+
+def test_an_empty_saved_model_is_named(exported, tmp_path):
+    shutil.copytree(exported("math") / "1", tmp_path / "1")
+    (tmp_path / "1" / "saved_model.pb").write_bytes(b"")
+    with pytest.raises(UserError, match="not a whole ddgan export"):
+        embedded.Servicer(tmp_path / "1", "ddgan")
+
+
+class StockReplies(embedded.Servicer):
+    """Answers in the forms that TF-Serving does."""
+
+    form = ""
+
+    def Predict(self, request, context):
+        if self.form == "full queue":
+            context.abort(
+                grpc.StatusCode.UNAVAILABLE, "The batch scheduling queue to which this task was submitted is full"
+            )
+        response = super().Predict(request, context)
+        video = response.outputs["video"]
+        if self.form == "listed":
+            video.int_val.extend(video.tensor_content)
+            video.ClearField("tensor_content")
+        for name in ("understood", "error") if self.form == "packed" else ():
+            tensor = response.outputs[name]
+            # Each string's length, which here fits one byte, and then all of their bytes.
+            tensor.tensor_content = bytes(map(len, tensor.string_val)) + b"".join(tensor.string_val)
+            tensor.ClearField("string_val")
+        return response
+
+
+def test_the_client_reads_each_form_of_reply_and_tells_busy_from_absent(exported, model, monkeypatch):
+    monkeypatch.setattr(embedded, "Servicer", StockReplies)
+    server, port = embedded.start(exported("math") / "1", "ddgan", "127.0.0.1:0")
+    client, request = Client(f"127.0.0.1:{port}"), (["3 x 4", "2 + 2 = 5"], [1, 2])
+    wanted = model("math").draw(*request)
+    for form in "listed", "packed":
+        monkeypatch.setattr(StockReplies, "form", form)
+        video, *texts = client.draw(*request)
+        assert video.dtype == np.uint8 and grey_levels_apart(video, wanted.video) <= 1 and texts == list(wanted[1:])
+    monkeypatch.setattr(StockReplies, "form", "full queue")
+    with pytest.raises(ServerError, match="too busy"):
+        client.draw(*request)
+    server.stop(None)

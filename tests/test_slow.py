@@ -75,7 +75,7 @@ def test_kills_while_training_and_saving_change_nothing(ddgan, tiny_run, tmp_pat
     outcome = ddgan(*flags, f"--run_dir={folder.path}", "--stop_after=2")
     assert outcome.status == 0 and "damaged" not in outcome.err
     assert ddgan(*flags, f"--run_dir={tmp_path / 'whole'}", f"--stop_after={outcome.out.split()[-1]}").status == 0
-    assert same_arrays(folder.path / "latest.npz", tmp_path / "whole" / "latest.npz", within=1e-3)
+    assert same_arrays(folder.path / "latest.npz", tmp_path / "whole" / "latest.npz")
     assert not list(folder.path.rglob(".partial*"))
 
 
@@ -167,8 +167,7 @@ def test_two_workers_agree_and_resume_after_one_is_killed(tiny_run, tmp_path):
     assert "step-000000120" not in folder.checkpoints()[0].name
     finish(folder.path)
     finish(tmp_path / "whole")
-    # Two runs over several workers can differ in the last bits of their sums.
-    assert same_arrays(folder.path / "latest.npz", tmp_path / "whole" / "latest.npz", within=1e-3)
+    assert same_arrays(folder.path / "latest.npz", tmp_path / "whole" / "latest.npz")
     assert len(list((tmp_path / "whole" / "tensorboard").iterdir())) == 1
 
 

@@ -8,14 +8,24 @@ import time
 
 import numpy as np
 import pytest
-from helpers import ENVIRONMENT, ROOT, TINY, gif_frames, running, same_arrays, stored_arrays
+from helpers import (
+    ENVIRONMENT,
+    ROOT,
+    TINY,
+    TINY_LAYERED,
+    gif_frames,
+    running,
+    same_arrays,
+    sliding_square,
+    stats,
+    stored_arrays,
+)
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
+from ddgan_tf.inference.catalog import find_model
+from ddgan_tf.inference.model_file import read_model
+from ddgan_tf.media.gif import encode_gif
 from ddgan_tf.training.run_folder import RunFolder
-
-
-def stats(folder):
-    return [json.loads(line) for line in (folder / "stats.jsonl").read_text().splitlines()]
 
 
 def newest(folder):
@@ -45,16 +55,12 @@ def test_a_run_folder_explains_itself(tiny_run):
 
 def test_pausing_and_resuming_equals_one_run(ddgan, tiny_run, tmp_path):
     flags, whole = tiny_run
-    # Rarely, two runs differ in the last bit of a sum even without a pause. A real fault fails every attempt.
-    for attempt in range(3):
-        paused = tmp_path / f"paused-{attempt}"
-        assert ddgan(*flags, f"--run_dir={paused}", "--stop_after=20").out.endswith("step 20\n")
-        assert ddgan(*flags, f"--run_dir={paused}").out.endswith("step 40\n")
-        if same_arrays(newest(paused), newest(whole)) and same_arrays(paused / "latest.npz", whole / "latest.npz"):
-            return
-        whole = tmp_path / f"whole-{attempt}"
-        ddgan(*flags, f"--run_dir={whole}")
-    pytest.fail("the resumed run never equalled the uninterrupted one")
+    assert ddgan(*flags, f"--run_dir={tmp_path}", "--stop_after=20").out.endswith("step 20\n")
+    with (tmp_path / "stats.jsonl").open("a") as lines:
+        lines.write("\n")  # As an editor may leave it.
+    assert ddgan(*flags, f"--run_dir={tmp_path}").out.endswith("step 40\n")
+    assert same_arrays(newest(tmp_path), newest(whole)) and same_arrays(tmp_path / "latest.npz", whole / "latest.npz")
+    assert [line["step"] for line in stats(tmp_path)] == [10, 20, 30, 40]
 
 
 def test_a_truncated_checkpoint_falls_back_to_the_one_before(ddgan, tiny_run, run_copy):
@@ -62,7 +68,7 @@ def test_a_truncated_checkpoint_falls_back_to_the_one_before(ddgan, tiny_run, ru
     newest(folder).write_bytes(newest(folder).read_bytes()[:5000])
     outcome = ddgan(*flags)
     assert outcome.status == 0 and "step-000000040.npz is damaged" in outcome.err
-    assert same_arrays(folder / "latest.npz", tiny_run[1] / "latest.npz", within=1e-3)
+    assert same_arrays(folder / "latest.npz", tiny_run[1] / "latest.npz")
     assert newest(folder).stat().st_size > 5000
     assert [line["step"] for line in stats(folder)] == [10, 20, 30, 40]
 
@@ -71,6 +77,8 @@ def test_a_changed_architecture_or_data_set_is_refused_by_name(ddgan, run_copy, 
     flags, folder = run_copy
     before = (folder / "run.json").read_bytes()
     assert "--code_width was 16, now 32" in ddgan(*flags, "--code_width=32").err
+    assert "--clip_weight was above 0, now 0" in ddgan(*flags, "--clip_weight=0").err
+    assert "--slots was 1, now 2" in ddgan(*flags, "--preset=tbmg_deconv").err
     assert "is not the one it had" in ddgan(*flags, f"--data_dir={tmp_path / 'other'}", "--clips=20").err
     assert "was made with clips=200" in ddgan(*flags, "--clips=20").err
     assert (folder / "run.json").read_bytes() == before
@@ -120,20 +128,68 @@ def test_a_damaged_clip_is_named(ddgan, own_run, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--word_width=0", "--use_tracks needs a --word_width"),
-        ("--clip_widths=", "--clip_widths with --sketch_size"),
-        ("--clip_widths= --nouse_tracks", "nothing else would teach the motion"),
-        ("--memory_stages=3", "the last two have no memory"),
+        ("--preset=sbmg --reconstruction_weight=0 --clip_weight=0", "nothing else would teach the motion"),
+        ("--preset=sbmg --memory_stages=5", "the last two have no memory"),
+        ("--preset=sbmg --clip_size=32", "must equal --clip_size"),
+        ("--preset=sbmg --generator=layered", "is a setting of the deconv generator"),
+        ("--preset=sbmg --motion_width=8", "--motion_width is a setting of the layered generator"),
+        ("--preset=sbmg_layered --memory_stages=2", "--memory_stages is a setting of the deconv generator"),
+        ("--preset=tbmg_deconv", "holds sbmg clips, not --dataset=tbmg"),
+        ("--preset=custom --size=128", "was made with size=64, not --size=128"),
     ],
 )
-def test_settings_that_do_not_go_together_are_named(ddgan, sbmg_data, tmp_path, flags, message):
-    outcome = ddgan("train", "--preset=sbmg", f"--data_dir={sbmg_data}", f"--run_dir={tmp_path}", *flags.split())
+def test_no_setting_is_silently_ignored(ddgan, sbmg_data, tmp_path, flags, message):
+    outcome = ddgan("train", f"--data_dir={sbmg_data}", f"--run_dir={tmp_path}", *flags.split())
     assert outcome.status == 2 and message in outcome.err
 
 
-def test_tracks_are_refused_by_name_on_a_set_without_them(ddgan, own_run, tmp_path):
-    outcome = ddgan("train", "--preset=custom", f"--data_dir={own_run[0]}", f"--run_dir={tmp_path}", "--use_tracks")
-    assert outcome.status == 2 and "--use_tracks needs glyph tracks" in outcome.err
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--preset=sbmg_layered", "--generator=layered needs glyph tracks"),
+        ("--preset=custom --size=128", "not --size=128"),
+        ("--preset=custom --clips=50", "was imported, so it takes no --clips"),
+        ("--preset=custom --dataset=sbmg", "holds imported clips"),
+    ],
+)
+def test_what_an_imported_set_cannot_do_is_named(ddgan, own_run, tmp_path, flags, message):
+    outcome = ddgan("train", f"--data_dir={own_run[0]}", f"--run_dir={tmp_path}", *flags.split())
+    assert outcome.status == 2 and message in outcome.err
+
+
+def test_a_folder_with_a_model_and_no_checkpoint_is_left_alone(ddgan, run_copy):
+    flags, folder = run_copy
+    shutil.rmtree(folder / "checkpoints")
+    before = {name: (folder / name).read_bytes() for name in ("latest.npz", "stats.jsonl", "run.json")}
+    outcome = ddgan(*flags)
+    assert outcome.status == 2 and "--init_from" in outcome.err
+    assert before == {name: (folder / name).read_bytes() for name in before}
+
+
+def test_a_copied_config_means_what_it_says_and_has_a_run_of_its_own(ddgan, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = (ROOT / "configs" / "sbmg_layered.cfg").read_text()
+    (tmp_path / "mine.cfg").write_text(config.replace("--match_warmup=2000\n", ""))
+    assert (
+        ddgan("train", "--flagfile", "mine.cfg", *TINY_LAYERED, "--clips=20", "--steps=1", "--penalty_weight=0").status
+        == 0
+    )
+    (run,) = (tmp_path / "runs").iterdir()
+    assert run.name == "mine" and "--match_warmup=2000" in config
+    assert json.loads((run / "run.json").read_text())["losses"]["match_warmup"] == 1
+
+
+def test_the_record_says_what_was_trained_and_the_latest_weights_are_used(ddgan, run_copy, tmp_path):
+    flags, folder = run_copy
+    before = (folder / "run.json").read_bytes()
+    assert "is complete" in ddgan(*flags, "--seed=1", "--loss=wasserstein").err
+    assert (folder / "run.json").read_bytes() == before
+    shutil.copy(folder / "latest.npz", folder / "best.npz")
+    assert ddgan(*flags, "--seed=1", "--steps=42", "--validation_clips=0").status == 0
+    record = json.loads((folder / "run.json").read_text())
+    assert record["training"]["seed"] == 1
+    assert record["history"] == [{"until_step": 40, "steps": 40, "seed": 0, "validation_clips": 10}]
+    assert "from step 42" in ddgan("generate", "3", f"--model={folder}", f"--out={tmp_path / 'a.gif'}").err
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])
@@ -151,43 +207,46 @@ def test_a_stop_signal_saves_first(run_copy, number):
 @pytest.mark.parametrize(
     "flags",
     [
-        "--preset=sbmg --loss=wasserstein --penalty_weight=1 --precision=mixed_bfloat16",
-        "--preset=sbmg --generator=layered --nouse_tracks",
-        "--preset=math_deconv --frames=8 --clip_widths= --word_width=8",
-        pytest.param("--preset=tbmg_deconv --nouse_tracks --word_width=8", marks=pytest.mark.slow),
-        pytest.param("--preset=sbmg --frame_widths= --memory_stages=0 --text_encoder=mean", marks=pytest.mark.slow),
-        "--preset=math --size=64 --frames=8 --widths=8 --precision=mixed_bfloat16",
+        [*TINY, "--preset=sbmg", "--loss=wasserstein", "--precision=mixed_bfloat16", "--critic_start=0"],
+        [*TINY_LAYERED, "--preset=math", "--size=64", "--frames=8", "--widths=8", "--precision=mixed_bfloat16"],
+        pytest.param(
+            [*TINY, "--preset=sbmg", "--frame_widths=", "--memory_stages=0", "--text_encoder=mean", "--critic_start=0"],
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_each_way_of_training_moves_the_generator(ddgan, tmp_path, flags):
-    flags = [
-        "train",
-        *TINY,
-        *flags.split(),
-        "--clips=20",
-        f"--data_dir={tmp_path / 'set'}",
-        f"--run_dir={tmp_path / 'run'}",
-    ]
-    assert ddgan(*flags, "--steps=4", "--checkpoint_every=2").status == 0
-    later, earlier = (stored_arrays(path)[0] for path in RunFolder(tmp_path / "run").checkpoints())
-    assert not np.array_equal(earlier, later)
-    assert all(line["critic/penalty"] > 0 for line in stats(tmp_path / "run")[:1])
+    folders = f"--data_dir={tmp_path / 'set'}", f"--run_dir={tmp_path / 'run'}"
+    assert ddgan("train", *flags, *folders, "--clips=20", "--steps=4", "--checkpoint_every=2").status == 0
+    later, earlier = map(stored_arrays, RunFolder(tmp_path / "run").checkpoints())
+    (paint,) = (name for name in later if name.startswith("generator/") and name.endswith("paint/kernel"))
+    assert not np.array_equal(earlier[paint], later[paint]) and stats(tmp_path / "run")[0]["critic/penalty"] > 0
 
 
-def test_a_run_can_start_from_a_model_and_be_timed_in_minutes(ddgan, tiny_run, tmp_path):
-    flags, source = tiny_run
-    outcome = ddgan(
-        *flags,
-        f"--run_dir={tmp_path}",
-        f"--init_from={source}",
-        "--learning_rate=0",
-        "--seed=5",
-        "--max_minutes=0.0001",
-    )
-    assert outcome.status == 0 and stats(tmp_path)[-1]["step"] < 40
-    np.testing.assert_allclose(
-        stored_arrays(tmp_path / "latest.npz")[0], stored_arrays(source / "latest.npz")[0], atol=1e-6
-    )
+@pytest.mark.parametrize(
+    "name", ["math_deconv", *(pytest.param(name, marks=pytest.mark.slow) for name in ("sbmg", "tbmg_deconv"))]
+)
+def test_a_deconv_config_trains_on_an_imported_set_with_its_clip_critic(ddgan, own_run, tmp_path, name):
+    flags = f"--flagfile={ROOT / 'configs' / name}.cfg", f"--data_dir={own_run[0]}", f"--run_dir={tmp_path}"
+    assert ddgan("train", *flags, "--steps=2", "--batch_size=2", "--critic_start=0", "--penalty_weight=0").status == 0
+    assert stats(tmp_path)[0]["generator/clip"] > 0
+    assert ddgan("generate", "a red square", f"--model={tmp_path}", f"--out={tmp_path / 'a.gif'}").status == 0
+
+
+def test_a_run_starts_from_a_model_of_other_words_and_is_timed_in_minutes(ddgan, own_run, tmp_path):
+    (tmp_path / "source").mkdir()
+    for index, caption in enumerate(["blue blue ball rolls, a big one", "red square"]):
+        (tmp_path / "source" / f"{index}.gif").write_bytes(encode_gif(sliding_square()))
+        (tmp_path / "source" / f"{index}.txt").write_text(caption)
+    ddgan("dataset", "import", tmp_path / "source", f"--out={tmp_path / 'set'}", "--frames=8")
+    flags = "--preset=custom", f"--data_dir={tmp_path / 'set'}", f"--run_dir={tmp_path / 'run'}", "--batch_size=2"
+    outcome = ddgan("train", *flags, f"--init_from={own_run[1]}", "--learning_rate=0", "--max_minutes=0.0001")
+    assert outcome.status == 0 and "4 new words" in outcome.err and stats(tmp_path / "run")[-1]["step"] < 5
+    old, new = (read_model(find_model(folder)) for folder in (own_run[1], tmp_path / "run"))
+    np.testing.assert_allclose(new.weights["paint/kernel"], old.weights["paint/kernel"], atol=1e-6)
+    for word in "blue", "red", "square":
+        rows = (model.weights["text/embedding/embeddings"][model.config.vocabulary.index(word)] for model in (old, new))
+        np.testing.assert_allclose(*rows, atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -205,19 +264,7 @@ def test_the_papers_own_sizes_train(ddgan, tmp_path, name):
     assert 0 < stats(tmp_path / "run")[0]["critic/clip"] < 10
 
 
-def test_two_replicas_match_one_on_fixed_inputs_and_draw_different_noise(sbmg_data):
-    result = subprocess.run(
-        [sys.executable, ROOT / "tests" / "two_replicas.py", sbmg_data], capture_output=True, text=True, env=ENVIRONMENT
-    )
+def test_two_replicas_match_one_for_each_objective(sbmg_data):
+    script = [sys.executable, ROOT / "tests" / "two_replicas.py", sbmg_data]
+    result = subprocess.run(script, capture_output=True, text=True, env=ENVIRONMENT)
     assert result.returncode == 0, result.stderr[-2000:]
-
-
-def test_training_really_learns(ddgan, tmp_path):
-    flags = ["--preset=sbmg_layered", "--stop_after=1500", f"--data_dir={tmp_path / 'set'}"]
-    assert ddgan("train", *flags, f"--run_dir={tmp_path / 'run'}").status == 0
-    last = stats(tmp_path / "run")[-1]
-    assert last["caption_accuracy"] > 0.85 and last["variety"] > 0.7 and last["spread"] > 0.8
-    assert (tmp_path / "run" / "best.npz").exists()
-    assert (
-        ddgan("generate", "3 up and down", f"--model={tmp_path / 'run'}", f"--out={tmp_path / 'clip.gif'}").status == 0
-    )

@@ -1,22 +1,28 @@
 import csv
+import socket
 import sqlite3
+from contextlib import closing
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
 import numpy as np
 import pytest
-from helpers import announced, gif_frames, running
+from helpers import announced, gif_frames, running, sliding_square
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.expected_conditions import staleness_of
 from selenium.webdriver.support.wait import WebDriverWait
 
-from ddgan_tf.errors import RefusedCaption
-from ddgan_tf.inference.legibility import ILLEGIBLE_ERROR
+from ddgan_tf.assembly.study_clips import study_clips
+from ddgan_tf.digits.legibility.selection import ILLEGIBLE_ERROR
+from ddgan_tf.errors import RefusedCaption, UserError
+from ddgan_tf.media.gif import encode_gif
+from ddgan_tf.web.hosting import host, new_app
 from ddgan_tf.web.ratings import CRITERIA, Study
 from ddgan_tf.web.study import create_study_page
-from ddgan_tf.web.study_clips import study_clips
 
+LONGEST = "digit 7 is moving right then left while digit 3 is moving down then up"
 MARKUP = '"><img id=injected src=x><script>document.title="x"</script>'
 
 
@@ -99,50 +105,127 @@ def test_the_page_can_draw_through_a_server(math_server):
     assert "6 ÷ 3 = 2" in html and "twelve take away five" in html and "digit 7" not in html
 
 
+def test_the_page_can_listen_on_ipv6_loopback():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    with running("web", "--port=0", "--host=::1", "--model=sbmg_layered") as server:
+        address = announced(server)
+        with urlopen(address) as response:
+            assert address.startswith("http://[::1]:") and b"Type a sentence" in response.read()
+
+
+def test_an_address_that_cannot_be_listened_on_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(UserError, match="Cannot listen"):
+        host(new_app(), "127.0.0.1", taken.getsockname()[1])
+
+
+def press(browser, keys):
+    """Once the clip has loaded. Enter leads to the next page."""
+    WebDriverWait(browser, 30, 0.05).until(lambda _: browser.find_element(By.TAG_NAME, "button").is_enabled())
+    old = browser.find_element(By.TAG_NAME, "html")
+    ActionChains(browser).send_keys(keys + Keys.ENTER).perform()
+    WebDriverWait(browser, 30, 0.05, [Exception]).until(staleness_of(old))
+
+
+def stored_ratings(path):
+    with closing(sqlite3.connect(path)) as database:
+        query = "SELECT caption, realism, relevance, coherence FROM rating JOIN clip ON clip = id"
+        return {caption: scores for caption, *scores in database.execute(query)}
+
+
+@pytest.fixture
+def small_study(tmp_path, browser):
+    """Four clips, open in the browser at the first."""
+    gif = encode_gif(sliding_square(size=256))
+    path = Study.create(tmp_path / "study.sqlite", [("model", f"{LONGEST} {number}", gif) for number in range(4)]).path
+    with running("study", f"--study={path}", "--port=0") as server:
+        browser.get(announced(server))
+        assert "4 short clips" in text(browser, "introduction")
+        submit(browser, "rater", "A Rater")
+        yield path
+
+
+def test_going_back_corrects_the_clip_that_is_shown(browser, small_study):
+    captions = []
+    for keys in "123", "456", "890":
+        captions.append(browser.find_element(By.TAG_NAME, "figcaption").text)
+        press(browser, keys)
+    browser.back()
+    assert browser.find_element(By.TAG_NAME, "figcaption").text == captions[2]
+    press(browser, "777")
+    assert text(browser, "progress").startswith("Clip 4 of 4")
+    for _ in range(3):
+        click(browser, "#previous")
+    browser.find_element(By.CSS_SELECTOR, "[name=relevance][value='10']").click()
+    click(browser, "button")
+    assert stored_ratings(small_study) == dict(zip(captions, [[1, 10, 3], [4, 5, 6], [7, 7, 7]], strict=True))
+
+
+def test_the_whole_form_fits_a_phone_and_a_clip_that_failed_cannot_be_rated(browser, small_study):
+    phone = {"width": 360, "height": 600, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    corner = browser.execute_script("return document.querySelector('button').getBoundingClientRect()")
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert corner["bottom"] <= 600 and corner["right"] <= 360
+
+    with closing(sqlite3.connect(small_study)) as database, database:
+        database.execute("UPDATE clip SET gif = x'00'")
+    browser.refresh()
+    ActionChains(browser).send_keys("123" + Keys.ENTER).perform()
+    assert "did not load" in text(browser, "failed") and not browser.find_element(By.TAG_NAME, "button").is_enabled()
+    assert not stored_ratings(small_study)
+
+
 def test_a_rater_is_blind_and_can_resume_after_a_restart(browser, ddgan, tmp_path):
     flags = ["study", f"--study={tmp_path / 'study.sqlite'}", "--models=sbmg,sbmg_layered", "--clips=1", "--port=0"]
     for first, last in (1, 1), (2, 3):
         with running(*flags) as server:
             browser.get(announced(server))
-            submit(browser, "rater", "=Test <b>rater</b>")
+            submit(browser, "rater", "=Test <b>rater</b>" if first == 1 else "=test  <b>RATER</b>")
+            if first > 1:
+                assert "has rated 1 of 3" in text(browser, "taken")
+                click(browser, "#carry-on")
             for turn in range(first, last + 1):
-                assert text(browser, "progress").startswith(f"Clip {turn} of 3 for =test <b>rater</b>")
-                assert "sbmg" not in browser.page_source and gif_frames(fetch(browser, "clip", "src")).shape == (
-                    16,
-                    256,
-                    256,
-                )
+                assert text(browser, "progress") == f"Clip {turn} of 3 for =Test <b>rater</b>"
+                assert "sbmg" not in browser.page_source
+                assert gif_frames(fetch(browser, "clip", "src")).shape == (16, 256, 256)
                 for name in CRITERIA:
                     browser.find_element(By.CSS_SELECTOR, f"[name={name}][value='{turn}']").click()
                 submit(browser, "comment", "=1+1")
     assert text(browser, "progress").startswith("All 3")
-    assert len(ddgan(*flags, "--results", f"--csv={tmp_path / 'out.csv'}").out.splitlines()) == 9
+    heading, *means = ddgan(*flags, "--results", f"--csv={tmp_path / 'out.csv'}").out.splitlines()
+    assert "raters' own means" in heading and len(means) == 9 and "raters: 1, ratings: 1" in means[0]
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
-    assert [(row["realism"], row["comment"], row["rater"][:2]) for row in rows] == [
-        (score, "'=1+1", "'=") for score in "123"
+    assert [(row["realism"], row["comment"], row["rater"]) for row in rows] == [
+        (score, "'=1+1", "'=Test <b>rater</b>") for score in "123"
     ]
     assert {row["source"] for row in rows} == {"sbmg", "sbmg_layered", "real sbmg 64px"}
+    assert {row["clip"] for row in rows} == set("123")
 
 
 def test_means_have_intervals_over_raters_and_bad_ratings_are_refused(ddgan, tmp_path):
     study = Study.create(tmp_path / "study.sqlite", [("model", "caption", b"gif")] * 2)
-    client = create_study_page(study).test_client()
-    good = {"rater": "a", "clip": 1, **dict.fromkeys(CRITERIA, 2)}
-    for change in {"realism": 11}, {"clip": 3}, {"rater": " "}:
-        assert client.post("/", data=good | change).status_code == 400
-    assert client.post("/", data=good, headers={"Origin": "http://elsewhere.example"}).status_code == 403
-    for change in (
-        {},
-        {"realism": 10},
-        {"clip": 2, "realism": 4},
-        {"rater": "b", "realism": 5},
-        {"rater": "c", "realism": 7},
-    ):
-        assert client.post("/", data=good | change).status_code == 303
-    assert study.means()[0][2:] == (3, 5, pytest.approx(4.303 * 2 / np.sqrt(3)))
+    client, good = create_study_page(study).test_client(), dict.fromkeys(CRITERIA, 2)
+    assert [client.post("/", data={"rater": name}).status_code for name in "abcA "] == [303] * 3 + [200] * 2
+    assert client.post("/rate/1?rater=a", data=good | {"realism": 11}).status_code == 400
+    assert client.post("/rate/1?rater=a", data=good, headers={"Origin": "http://elsewhere.example"}).status_code == 403
+    for address in "/rate/3?rater=a", "/rate/1?rater=nobody":
+        client.post(address, data=good)
+    assert not study.means()
+    for rater, place, realism in ("a", 1, 10), ("a", 1, 2), ("a", 2, 4), ("b", 1, 5), ("c", 2, 7):
+        assert client.post(f"/rate/{place}?rater={rater}", data=good | {"realism": realism}).status_code == 303
+    assert study.means()[0][2:] == (3, 5, pytest.approx(4.303 * 2 / np.sqrt(3)), 4)
     sqlite3.connect(study.path).execute("PRAGMA user_version = 99").connection.close()
     assert "Upgrade" in ddgan("study", f"--study={study.path}", "--results").err
+
+
+def test_no_real_sum_comes_twice_in_a_study_of_two_sizes(model):
+    clips = study_clips({name: model(name) for name in ("math", "math_deconv")}, 3, "")
+    captions = [caption for source, caption, _ in clips if source.startswith("real")]
+    assert len(set(captions)) == len(captions) == 6
 
 
 def test_a_study_leaves_out_a_sum_that_is_refused_as_illegible(model, monkeypatch):

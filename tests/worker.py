@@ -9,7 +9,7 @@ run = Trainer.run
 
 def run_and_report(self, stop_after):
     run(self, stop_after)
-    print(content_hash(b"".join(weight.numpy().tobytes() for weight in self.gan.state())))
+    print(content_hash(b"".join(weight.numpy().tobytes() for weight in self.gan.state().values())))
 
 
 Trainer.run = run_and_report

@@ -8,10 +8,10 @@ from ddgan_tf.cli.options import (
     expect_arguments,
     read_settings,
     required_path,
-    start_tensorflow,
 )
-from ddgan_tf.config import SCENES, SceneSettings
+from ddgan_tf.digits.scenes.settings import SCENES, SceneSettings
 from ddgan_tf.errors import UserError
+from ddgan_tf.runtime import start_tensorflow
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -27,7 +27,7 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
     out, settings = required_path(values, "out"), read_settings(values, SceneSettings)
     if settings.mnist == "download":
         start_tensorflow()
-    from ddgan_tf.data.make import make_dataset
+    from ddgan_tf.digits.scenes.make import make_dataset
 
     make_dataset(kind, out, settings, values.seed)
     print(out)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from absl import flags
 
-from ddgan_tf.cli.options import define, define_settings, expect_arguments, read_settings, start_tensorflow
+from ddgan_tf.cli.options import define, define_settings, expect_arguments, read_settings
 from ddgan_tf.errors import UserError
 from ddgan_tf.evaluation.settings import EvaluationSettings
 from ddgan_tf.files import atomic_file
 from ddgan_tf.inference.catalog import find_model
+from ddgan_tf.runtime import start_tensorflow
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -31,10 +32,12 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
         raise UserError(f"--report={values.report} must end in .html.")
     subject = find_model(values.model) if values.model else Path(values.clips).expanduser()
     start_tensorflow()
-    from ddgan_tf.evaluation import report, subjects
+    from ddgan_tf.assembly.evaluation import evaluate_clips, evaluate_model
+    from ddgan_tf.evaluation import report
 
-    figures, samples = (subjects.evaluate_model if values.model else subjects.evaluate_clips)(subject, settings)
+    evaluation = (evaluate_model if values.model else evaluate_clips)(subject, settings)
+    figures = evaluation.figures
     print(json.dumps(figures, indent=2, ensure_ascii=False) if values.json else report.as_text(figures))
     if values.report:
         with atomic_file(Path(values.report).expanduser()) as partial:
-            partial.write_text(report.as_html(values.model or values.clips, figures, samples), encoding="utf-8")
+            partial.write_text(report.as_html(values.model or values.clips, evaluation), encoding="utf-8")

@@ -4,10 +4,11 @@ Prints each caption's canonical form, or why it is refused."""
 
 from absl import flags
 
-import ddgan_tf
 from ddgan_tf.cli.captions import define_caption_flags, read_captions
-from ddgan_tf.cli.options import define, start_tensorflow
+from ddgan_tf.cli.options import define
+from ddgan_tf.cli.sources import load_and_say
 from ddgan_tf.errors import UserError
+from ddgan_tf.runtime import start_tensorflow
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -18,9 +19,9 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues, arguments: list[str]) -> None:
     captions = read_captions(values, arguments)
     start_tensorflow()
-    from ddgan_tf.inference.router import explain
+    from ddgan_tf.assembly.router import explain
 
-    readings = explain(captions.texts, ddgan_tf.load(values.model) if values.model else None)
+    readings = explain(captions.texts, load_and_say(values.model) if values.model else None)
     for understood, error in readings:
         print(f"refused: {error}" if error else understood)
     if refused := sum(bool(error) for _, error in readings):

@@ -4,9 +4,8 @@ Writes BASE/<next version>/ for TF-Serving, and prints that folder."""
 
 from absl import flags
 
-import ddgan_tf
-from ddgan_tf.cli.options import define, expect_arguments, required_path, start_tensorflow
-from ddgan_tf.inference.catalog import find_model
+from ddgan_tf.cli.options import define, expect_arguments, required_path
+from ddgan_tf.cli.sources import load_and_say
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -17,8 +16,8 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues, arguments: list[str]) -> None:
     expect_arguments(arguments)
     required_path(values, "model")
-    model, base = find_model(values.model), required_path(values, "export_dir")
-    start_tensorflow()
+    base = required_path(values, "export_dir")
+    sampler = load_and_say(values.model)
     from ddgan_tf.serving.export import export
 
-    print(export(ddgan_tf.load(model), base))
+    print(export(sampler, base))

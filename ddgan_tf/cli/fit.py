@@ -2,8 +2,9 @@
 
 from absl import flags
 
-from ddgan_tf.cli.options import define, expect_arguments, required_path, start_tensorflow
+from ddgan_tf.cli.options import define, expect_arguments, required_path
 from ddgan_tf.errors import UserError
+from ddgan_tf.runtime import start_tensorflow
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -18,7 +19,7 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
     if out.suffix != ".npz" or out.exists():
         raise UserError(f"--out={out} must be a new file that ends in .npz.")
     start_tensorflow()
-    from ddgan_tf.evaluation.fit import RECIPES, fit
+    from ddgan_tf.digits.fit import RECIPES, fit
 
     if name not in RECIPES:
         raise UserError(f"unknown network {name!r}. Choose one of: {', '.join(RECIPES)}.")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from absl import flags
 
-from ddgan_tf.cli.options import define, expect_arguments, start_tensorflow
+from ddgan_tf.cli.options import define, expect_arguments
+from ddgan_tf.runtime import start_tensorflow
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -19,7 +20,7 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues, arguments: list[str]) -> None:
     first, second = map(Path, expect_arguments(arguments, "RUN_A", "RUN_B"))
     start_tensorflow()
-    from ddgan_tf.training.gam import compare
+    from ddgan_tf.assembly.gam import compare
 
     result = compare(first, second, values.data_dir, values.samples)
     print(

@@ -3,6 +3,7 @@
 
 Prints each caption as understood."""
 
+import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from ddgan_tf.errors import RefusedCaption, UserError
 from ddgan_tf.files import atomic_file, atomic_folder
 from ddgan_tf.inference.source import ClipSource, consecutive_seeds
 from ddgan_tf.media.presentation import FORMATS, Presentation, file_stem, present
+
+NAMED_LINES = 20
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -61,28 +64,33 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
                 partial.write_bytes(present(clip, suffix, style))
             understood = {0: text}
     except RefusedCaption as refusal:
-        place = f"{captions.file}, line {captions.lines[refusal.index] + 1}: " if captions.file else ""
-        raise UserError(f"{place}{refusal.reason}") from refusal
+        if not captions.file:
+            raise
+        lines = [f"{captions.file}, line {captions.lines[index] + 1}: {reason}" for index, reason in refusal.all]
+        others = [f"and {len(lines) - NAMED_LINES} more: `ddgan explain` lists them all."] * (len(lines) > NAMED_LINES)
+        raise UserError("\n".join(lines[:NAMED_LINES] + others)) from refusal
     print("\n".join(understood[index] for index in sorted(understood)))
 
 
 def _sources(values: flags.FlagValues, captions: Captions) -> Sequence[ClipSource]:
     if source := chosen_source(values):
         return [source] * len(captions.texts)
-    from ddgan_tf.inference.router import route
+    from ddgan_tf.assembly.router import route
 
     return route(captions.texts)
 
 
 def _draw(sources: Sequence[ClipSource], texts: list[str], seeds: list[int]) -> Iterator[tuple[int, str, np.ndarray]]:
     """Each caption's index, reading and clip, one model at a time."""
+    refused = []
     for source in dict.fromkeys(sources):
         indices = [index for index, other in enumerate(sources) if other is source]
         try:
             clips = source.clips([texts[index] for index in indices], [seeds[index] for index in indices])
             yield from ((index, *clip) for index, clip in zip(indices, clips, strict=True))
         except RefusedCaption as refusal:
-            raise RefusedCaption(refusal.reason, indices[refusal.index]) from refusal
+            refused += [(indices[index], reason) for index, reason in refusal.all]
+    RefusedCaption.raise_any(refused)
 
 
 def _write_arrays(
@@ -90,9 +98,15 @@ def _write_arrays(
 ) -> dict[int, str]:
     if len(set(sources)) > 1:
         raise UserError("A .npz holds the clips of one model, and these captions need several. Write to a folder.")
-    video, understood = np.empty((len(sources), *sources[0].clip_shape), np.uint8), {}
-    for index, text, clip in clips:
-        video[index], understood[index] = clip, text
-    with atomic_file(out) as partial, partial.open("wb") as file:
-        np.savez(file, video=video, caption=np.array(list(understood.values())))
+    understood = {}
+    header = {"descr": "|u1", "fortran_order": False, "shape": (len(sources), *sources[0].clip_shape)}
+    with atomic_file(out) as partial, zipfile.ZipFile(partial, "w") as archive:
+        # Clip by clip, as np.savez would hold them all in memory.
+        with archive.open("video.npy", "w", force_zip64=True) as file:
+            np.lib.format.write_array_header_1_0(file, header)
+            for index, text, clip in clips:
+                file.write(clip.tobytes())
+                understood[index] = text
+        with archive.open("caption.npy", "w", force_zip64=True) as file:
+            np.save(file, list(understood.values()))
     return understood

@@ -3,7 +3,6 @@
 import difflib
 import importlib
 import io
-import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -13,7 +12,7 @@ from absl import flags
 from ddgan_tf.errors import UserError
 
 # A command's module is named after it. Its docstring is its usage, and it has
-# `define_flags(values)` and `run(values, arguments)`.
+# `define_flags(values)` and `run(values, arguments)`, and may have `rewrite_arguments(argv)`.
 COMMANDS = {
     "generate": "Turn a caption into a clip",
     "explain": "Show how a caption is understood",
@@ -32,7 +31,6 @@ _HELP_FLAGS = {"-h", "--help", "--helpfull", "--helpshort"}
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may have no × or ÷.
     sys.exit(run(sys.argv[1:] if argv is None else argv))
@@ -64,12 +62,13 @@ def _dispatch(argv: list[str]) -> None:
     command.define_flags(values)
     if _HELP_FLAGS.intersection(argv):
         print(f"{command.__doc__}\n")
-        for flag in map(values.__getitem__, values):
+        for flag in (values[name] for name in values if name != "flagfile_name"):
             default = "" if flag.default in (None, "", []) else f" (default: {flag.default_as_str})"
             print(f"  --{flag.name}: {flag.help}{default}")
         print("  --flagfile: read more flags from this file, one a line")
         return
-    command.run(values, parse_flags(values, argv[len(name.split()) :]))
+    arguments = getattr(command, "rewrite_arguments", list)(argv[len(name.split()) :])
+    command.run(values, parse_flags(values, arguments))
 
 
 def parse_flags(values: flags.FlagValues, argv: Sequence[str]) -> list[str]:

@@ -1,15 +1,13 @@
-"""What commands share: flags made from settings, argument checks, and a quiet start for TensorFlow."""
+"""What commands share: flags made from settings, and argument checks."""
 
-import os
-import sys
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from absl import flags
 
-from ddgan_tf.config import Settings
 from ddgan_tf.errors import UserError
+from ddgan_tf.settings import Settings
 
 S = TypeVar("S", bound=Settings)
 
@@ -40,7 +38,7 @@ def read_settings(values: flags.FlagValues, group: type[S]) -> S:
         value = getattr(values, entry.name)
         if isinstance(entry.default, tuple):
             try:
-                value = tuple(map(type(entry.default[0]), value))
+                value = tuple(map(get_args(entry.type)[0], value))
             except ValueError as error:
                 raise UserError(f"--{entry.name} takes numbers separated by commas ({error}).") from error
         settings[entry.name] = value
@@ -64,24 +62,3 @@ def expect_arguments(arguments: list[str], *names: str) -> list[str]:
     if len(arguments) > len(names):
         raise UserError(f"unexpected argument {arguments[len(names)]!r}. Flags look like --name=value.")
     return arguments
-
-
-def start_tensorflow() -> None:
-    """Import TensorFlow without its start-up notices, which it prints before it reads any log level."""
-    if "tensorflow" in sys.modules:
-        return
-    sys.stderr.flush()
-    saved = os.dup(2)
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            import tensorflow as tf
-
-            tf.config.list_physical_devices()
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-    tf.get_logger().setLevel("ERROR")
-    from absl import logging
-
-    logging.set_verbosity(logging.ERROR)

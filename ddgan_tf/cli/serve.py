@@ -9,10 +9,11 @@ import sys
 
 from absl import flags
 
-from ddgan_tf.cli.options import define, define_listen_flags, expect_arguments, required_path, start_tensorflow
+from ddgan_tf.cli.options import define, define_listen_flags, expect_arguments, required_path
 from ddgan_tf.errors import UserError
+from ddgan_tf.runtime import start_tensorflow
 from ddgan_tf.serving import stock
-from ddgan_tf.serving.layout import DEFAULT_NAME, versions
+from ddgan_tf.serving.layout import DEFAULT_NAME, versions, with_port
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -29,7 +30,7 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
     folder = base / str(versions(base)[-1])
 
     def announce(port: int) -> None:
-        print(f"Serving {folder} as {values.model_name} at {values.host}:{port}", flush=True)
+        print(f"Serving {folder} as {values.model_name} at {with_port(values.host, port)}", flush=True)
 
     if shutil.which(stock.BINARY):
         asyncio.run(stock.serve(base, values.model_name, values.host, values.port, announce))
@@ -38,7 +39,7 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
     start_tensorflow()
     from ddgan_tf.serving.embedded import start
 
-    server, port = start(folder, values.model_name, f"{values.host}:{values.port}")
+    server, port = start(folder, values.model_name, with_port(values.host, values.port))
     print(f"{stock.BINARY} is not on PATH, so this is the embedded server, for development.", file=sys.stderr)
     signal.signal(signal.SIGTERM, lambda *_: server.stop(grace=5))
     announce(port)

@@ -1,13 +1,20 @@
 """The flags that say who draws the clips: a model here, or a server."""
 
+import sys
+from typing import TYPE_CHECKING
+
 from absl import flags
 
 import ddgan_tf
-from ddgan_tf.cli.options import define, start_tensorflow
+from ddgan_tf.cli.options import define
 from ddgan_tf.errors import UserError
-from ddgan_tf.inference.catalog import find_model
+from ddgan_tf.inference.catalog import find_model, shipped_models
 from ddgan_tf.inference.source import ClipSource
+from ddgan_tf.runtime import start_tensorflow
 from ddgan_tf.serving.layout import DEFAULT_NAME
+
+if TYPE_CHECKING:
+    from ddgan_tf.inference.sampler import Sampler
 
 
 def define_source_flags(values: flags.FlagValues) -> None:
@@ -21,10 +28,19 @@ def chosen_source(values: flags.FlagValues) -> ClipSource | None:
     """None leaves the choice to each caption."""
     if values.server and values.model:
         raise UserError("Give --model or --server, not both. A served model is chosen with --model_name.")
-    model = find_model(values.model) if values.model else None
+    if values.model:
+        return load_and_say(values.model)
     start_tensorflow()
     if values.server:
         from ddgan_tf.serving.client import Client
 
         return Client(values.server, values.model_name, values.timeout)
-    return ddgan_tf.load(model) if model else None
+    return None
+
+
+def load_and_say(model: str) -> "Sampler":
+    """A run's weights change as it trains, so say which these are."""
+    sampler = ddgan_tf.load(model)
+    if model not in shipped_models():
+        print(f"Loaded {find_model(model)}, from step {sampler.notes['step']}.", file=sys.stderr)
+    return sampler

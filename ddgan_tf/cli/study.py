@@ -4,11 +4,10 @@ ddgan study --results        print its means; add --csv=FILE for every rating"""
 
 from absl import flags
 
-import ddgan_tf
-from ddgan_tf.cli.options import define, define_listen_flags, expect_arguments, required_path, start_tensorflow
+from ddgan_tf.cli.options import define, define_listen_flags, expect_arguments, required_path
+from ddgan_tf.cli.sources import load_and_say
 from ddgan_tf.errors import UserError
 from ddgan_tf.files import atomic_file
-from ddgan_tf.inference.catalog import find_model
 from ddgan_tf.web.ratings import Study
 
 
@@ -26,11 +25,9 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
     expect_arguments(arguments)
     path = required_path(values, "study")
     if values.models and not path.exists():
-        models = {name: find_model(name) for name in values.models}
-        start_tensorflow()
-        from ddgan_tf.web.study_clips import study_clips
+        samplers = {name: load_and_say(name) for name in values.models}
+        from ddgan_tf.assembly.study_clips import study_clips
 
-        samplers = {name: ddgan_tf.load(model) for name, model in models.items()}
         Study.create(path, study_clips(samplers, values.clips, values.data_dir))
     study = Study(path)
     if not set(values.models) <= study.sources:
@@ -44,10 +41,14 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
             study.export(file)
     if values.results:
         lines = [
-            f"{source:24} {criterion:10} {mean:5.2f} ± {'?' if margin is None else f'{margin:.2f}'}  ({raters} raters)"
-            for source, criterion, raters, mean, margin in study.means()
+            f"{source:24} {criterion:10} {mean:5.2f} ± {'?' if margin is None else f'{margin:.2f}'}"
+            f"  (raters: {raters}, ratings: {ratings})"
+            for source, criterion, raters, mean, margin, ratings in study.means()
         ]
-        print("\n".join(lines) or "No ratings yet.")
+        heading = (
+            "From 1 to 10. Each is the mean of the raters' own means, so every rater counts alike, ± its 95% interval."
+        )
+        print("\n".join([heading, *lines]) if lines else "No ratings yet.")
     if not values.results and not values.csv:
         from ddgan_tf.web.hosting import host
         from ddgan_tf.web.study import create_study_page

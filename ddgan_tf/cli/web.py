@@ -16,7 +16,7 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues, arguments: list[str]) -> None:
     expect_arguments(arguments)
     source = chosen_source(values)
-    from ddgan_tf.inference.router import route
+    from ddgan_tf.assembly.router import route
     from ddgan_tf.web.hosting import host
     from ddgan_tf.web.page import EXAMPLES, create_page
 

@@ -1,1 +1,1 @@
-"""Data sets: making, importing, storing and feeding them."""
+"""Data sets: importing, storing and feeding them."""

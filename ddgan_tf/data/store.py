@@ -1,4 +1,4 @@
-"""A data set on disk: GIFs, `metadata.csv`, `dataset.json` and, for a made set, `tracks.npz`."""
+"""A data set on disk: GIFs, `metadata.csv` and `dataset.json`."""
 
 import csv
 import hashlib
@@ -27,16 +27,10 @@ class DatasetInfo:
     frames: int
     size: int
     channels: int
-    # A glyph is a square of `glyph_size`, whose ink stays in the middle `glyph_width` columns.
+    # For made sets: a glyph is a square of `glyph_size`, whose ink stays in the middle `glyph_width` columns.
     glyph_size: int = 28
     glyph_width: int = 28
     recipe: dict[str, Any] = field(default_factory=dict)  # The settings that it was made with.
-
-    @property
-    def ink_columns(self) -> np.ndarray:
-        """`[glyph_size,1]`: 1 in the columns where a glyph may have ink."""
-        from_middle = np.abs(np.arange(self.glyph_size) - (self.glyph_size - 1) / 2)
-        return (from_middle < self.glyph_width / 2)[:, None].astype(np.float32)
 
 
 class Row(NamedTuple):
@@ -46,20 +40,12 @@ class Row(NamedTuple):
     held_out: bool = False  # Its caption is a combination that the train split never shows.
 
 
-class Tracks(NamedTuple):
-    """Where each glyph is, for one clip or with a leading clip axis. Glyphs are in caption order."""
-
-    symbol: np.ndarray  # int8 [L]: an index into SYMBOLS, or -1 for no glyph.
-    position: np.ndarray  # int16 [L,T,2]: row and column of the glyph's top left corner.
-    visible: np.ndarray  # bool [L,T]
-
-
 @dataclass(frozen=True)
 class Dataset:
     folder: Path
     info: DatasetInfo
     rows: list[Row]
-    fingerprint: str  # Changes with any clip or caption, but not when the folder moves.
+    written_digest: str  # Of the clips, when the set was written.
 
     @classmethod
     def open(cls, folder: Path) -> "Dataset":
@@ -67,7 +53,7 @@ class Dataset:
         if not description.is_file():
             problem = "is not a whole data set: it has no dataset.json" if folder.exists() else "does not exist"
             raise UserError(f"{folder} {problem}. Use `ddgan dataset make` or `ddgan dataset import`.")
-        stored = parse_versioned(description.read_bytes(), description, FORMAT)
+        _, stored = parse_versioned(description.read_bytes(), description, FORMAT)
         metadata = folder / "metadata.csv"
         try:
             with metadata.open(encoding="utf-8-sig", newline="") as lines:
@@ -79,18 +65,27 @@ class Dataset:
             raise UserError(f"{metadata} must be UTF-8 with columns file_name,text,split ({error}).") from error
         if len(rows) != (expected := stored.pop("clips")):
             raise UserError(f"{metadata} lists {len(rows)} clips, not {expected}. Make or import the set again.")
-        fingerprint = content_hash(json.dumps([stored.pop("clips_sha256"), rows]).encode())
-        return cls(folder, DatasetInfo(**stored), rows, fingerprint)
+        written_digest = stored.pop("clips_sha256")
+        return cls(folder, DatasetInfo(**stored), rows, written_digest)
 
     def indices(self, split: str) -> np.ndarray:
         return np.flatnonzero([row.split == split for row in self.rows])
 
     @cached_property
-    def tracks(self) -> Tracks | None:
-        if not (self.folder / "tracks.npz").is_file():
-            return None
-        with np.load(self.folder / "tracks.npz") as arrays:
-            return Tracks(**arrays)
+    def digest(self) -> str:
+        """Of the clips as they are now, in the order in which they were written."""
+        digest = hashlib.sha256()
+        for name in sorted((row.file_name for row in self.rows), key=lambda name: (len(name), name)):
+            try:
+                digest.update((self.folder / name).read_bytes())
+            except FileNotFoundError as error:
+                raise UserError(f"{self.folder / name} is missing. Make or import the set again.") from error
+        return digest.hexdigest()
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with any clip or caption, but not when the folder moves."""
+        return content_hash(json.dumps([self.digest, self.rows]).encode())
 
 
 class DatasetWriter:
@@ -99,25 +94,19 @@ class DatasetWriter:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.rows: list[Row] = []
-        self._tracks: list[Tracks] = []
         self._digest = hashlib.sha256()
         (folder / "clips").mkdir()
 
-    def add(self, gif: bytes, text: str, split: str, held_out: bool = False, tracks: Tracks | None = None) -> None:
+    def add(self, gif: bytes, text: str, split: str, held_out: bool = False) -> None:
         file_name = f"clips/{len(self.rows):06d}.gif"
         (self.folder / file_name).write_bytes(gif)
         self._digest.update(gif)
         self.rows.append(Row(file_name, text, split, held_out))
-        if tracks is not None:
-            self._tracks.append(tracks)
 
     def finish(self, info: DatasetInfo) -> None:
         with (self.folder / "metadata.csv").open("w", encoding="utf-8", newline="") as lines:
             cells = [(name, to_cell(text), split, int(held_out)) for name, text, split, held_out in self.rows]
             csv.writer(lines).writerows([Row._fields, *cells])
-        if self._tracks:
-            symbol, position, visible = map(np.stack, zip(*self._tracks, strict=True))
-            np.savez_compressed(self.folder / "tracks.npz", symbol=symbol, position=position, visible=visible)
         contents = {"clips": len(self.rows), "clips_sha256": self._digest.hexdigest()}
         write_json(self.folder / "dataset.json", {"format": FORMAT, **asdict(info), **contents})
 
@@ -125,7 +114,7 @@ class DatasetWriter:
 @contextmanager
 def write_dataset(folder: Path, info: DatasetInfo) -> Iterator[DatasetWriter]:
     """The data set appears at `folder` whole, or not at all."""
-    with atomic_folder(folder) as partial:
+    with atomic_folder(folder, last="dataset.json") as partial:
         writer = DatasetWriter(partial)
         yield writer
         writer.finish(info)

@@ -1,1 +1,1 @@
-"""The frozen reader, and the scores built on it."""
+"""Metrics and reports that apply to any clips."""

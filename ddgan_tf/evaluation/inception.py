@@ -11,8 +11,7 @@ import tensorflow as tf
 from ddgan_tf.data.pipeline import read_stored_clip
 from ddgan_tf.data.store import Dataset
 from ddgan_tf.errors import UserError
-from ddgan_tf.evaluation.measure import SHOWN, Evaluation
-from ddgan_tf.evaluation.scores import Figures, frechet_distance, inception_score
+from ddgan_tf.evaluation.metrics import SHOWN, Evaluation, Figures, Sample, frechet_distance, inception_score
 from ddgan_tf.files import content_hash
 
 SIDE = 299
@@ -50,7 +49,7 @@ class InceptionBench:
         )
 
         def figures(features: np.ndarray, odds: np.ndarray) -> Figures:
-            # The reader and the watcher know only digits, so the figures that need them are not measured.
+            # These need networks that know the clips' content.
             unmeasured = dict.fromkeys(("fid2vid", "caption_accuracy", "variety"))
             return {
                 "inception_score": inception_score(odds),
@@ -61,4 +60,8 @@ class InceptionBench:
         weights = b"".join(weight.tobytes() for weight in self.network.get_weights())
         record = {"samples": len(kept), "seed": self.seed, "networks": {"inception_v3": content_hash(weights)}}
         measured = figures(*self._see(clip for _, clip in kept))
-        return Evaluation({**measured, "controls": {"real": figures(*real)}, **record}, kept[:SHOWN])
+        samples = [Sample(*pair) for pair in kept[:SHOWN]]
+        real_samples = [
+            Sample(self.dataset.rows[index].text, read_stored_clip(self.dataset, index)) for index in self.real[:SHOWN]
+        ]
+        return Evaluation({**measured, "controls": {"real": figures(*real)}, **record}, samples, real_samples)

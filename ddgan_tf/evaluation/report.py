@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 
+from ddgan_tf.evaluation.glossary import CONTROLS, FIGURES, RECORD
+from ddgan_tf.evaluation.metrics import Evaluation, Sample
 from ddgan_tf.media.gif import encode_gif
-
-RECORD_KEYS = ("samples", "seed", "dataset", "mnist", "steps", "refused", "model_hash", "networks")
 
 
 def _cell(name: str, value: float | None) -> str:
@@ -25,20 +24,69 @@ def rows(figures: dict[str, Any]) -> list[list[str]]:
     return [["", *columns], *([name, *(_cell(name, column[name]) for column in columns.values())] for name in names)]
 
 
-def record(figures: dict[str, Any]) -> str:
-    return ", ".join(f"{key} {figures[key]}" for key in RECORD_KEYS if key in figures)
+def record(figures: dict[str, Any]) -> dict[str, str]:
+    def plain(value: Any) -> str:
+        return ", ".join(map(" ".join, value.items())) if isinstance(value, dict) else str(value)
+
+    return {title: plain(figures[key]) for key, title in RECORD.items() if key in figures}
+
+
+def verdict(figures: dict[str, Any]) -> str:
+    """A few sentences that a reader can stop at."""
+    real, accuracy, variety = figures["controls"]["real"], figures["caption_accuracy"], figures["variety"]
+    sentences = []
+    if accuracy is not None:
+        comparison = (
+            "about as many as"
+            if figures["intervals"]["caption_accuracy"][1] >= real["caption_accuracy"]
+            else "fewer than"
+        )
+        sentences.append(
+            f"{accuracy:.1%} of {figures['samples']:,} clips show what their caption says: {comparison} "
+            f"real clips ({real['caption_accuracy']:.1%})."
+        )
+    if variety is not None:
+        degree = (
+            "about as varied as" if variety >= 0.9 else "less varied than" if variety >= 0.5 else "far less varied than"
+        )
+        sentences.append(f"They are {degree} real clips ({variety:.2f} of their variety).")
+    if real["fid"] > 0:
+        times = figures["fid"] / real["fid"]
+        sentences.append(f"Their frames are {times:.1f} times as far from real ones as other real frames are (FID).")
+    return " ".join(sentences)
 
 
 def as_text(figures: dict[str, Any]) -> str:
     table = rows(figures)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for name, *cells in table]
-    return "\n".join([*lines, "", record(figures), *figures.get("skipped", [])])
+    noted = [f"{title}: {value}" for title, value in record(figures).items()]
+    return "\n".join([verdict(figures), "", *lines, "", *noted, *figures.get("skipped", [])])
 
 
-def as_html(title: str, figures: dict[str, Any], samples: list[tuple[str, np.ndarray]]) -> str:
+def as_html(title: str, evaluation: Evaluation) -> str:
+    figures = evaluation.figures
+    (_, _, *controls), *table = rows(figures)
+    cells = {name: row for name, *row in table}
+    intervals = {
+        name: " to ".join(_cell(name, end) for end in ends)
+        for name, ends in figures.get("intervals", {}).items()
+        if ends
+    }
+
+    def embed(samples: list[Sample]) -> list[tuple[str, str, bool | None]]:
+        return [(caption, base64.b64encode(encode_gif(clip)).decode(), is_right) for caption, clip, is_right in samples]
+
     template = jinja2.Template((Path(__file__).parent / "report.html").read_text(encoding="utf-8"), autoescape=True)
-    clips = [(caption, base64.b64encode(encode_gif(clip)).decode()) for caption, clip in samples]
     return template.render(
-        title=title, rows=rows(figures), record=record(figures), clips=clips, confusion=figures.get("confusion")
+        title=title,
+        verdict=verdict(figures),
+        rows=[
+            (FIGURES[name], intervals.get(name), cells[name]) for name in FIGURES if set(cells.get(name, "-")) != {"-"}
+        ],
+        controls=[CONTROLS[name] for name in controls],
+        sheets={"The first clips scored": embed(evaluation.samples), "Real clips": embed(evaluation.real_samples)},
+        confusion=figures.get("confusion"),
+        record=record(figures),
+        skipped=figures.get("skipped", []),
     )

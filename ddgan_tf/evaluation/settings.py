@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ddgan_tf.config import Settings, setting
 from ddgan_tf.errors import UserError
+from ddgan_tf.settings import Settings, setting
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class EvaluationSettings(Settings):
     seed: int = setting(0, "seeds the captions, the noise and the real clips", high=2**62)
     mnist: str = setting("sample", "digits for the real clips: `sample`, `download`, or a folder of IDX files")
     select_legible: bool = setting(True, "sums: keep the most legible drawing of each glyph, as generating does")
-    size: int = setting(0, "with --clips: their size; 0 for the data set's usual size", choices=(0, 64, 128))
+    size: int = setting(0, "with --clips: the size to score them at; 0 to choose it", choices=(0, 64, 128))
     frames: int = setting(0, "with --clips: their frame count; 0 for the data set's usual count")
     inception: str = setting("", "for clips that are not digits: `download`, or a file of InceptionV3's weights")
     data_dir: str = setting("", "with --inception: the data set of real clips to compare with")

@@ -1,25 +1,38 @@
-"""A trained generator as one `.npz` file: its blueprint, its averaged weights and notes on its training."""
+"""A trained generator as one `.npz` file: its config, its averaged weights and notes on its training."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ddgan_tf.archive import read_description, save_archive
+import numpy as np
+
+from ddgan_tf.archive import read_archive, save_archive
 from ddgan_tf.errors import UserError
-from ddgan_tf.networks.blueprint import Blueprint
+from ddgan_tf.migration import migrate_config, migrate_model
+from ddgan_tf.networks.model_config import ModelConfig
 
 
-def save_model(path: Path, blueprint: Blueprint, weights: Sequence[Any], notes: dict[str, Any]) -> None:
-    save_archive(path, {"blueprint": asdict(blueprint), "notes": notes}, weights)
+class ModelFile(NamedTuple):
+    path: Path
+    config: ModelConfig
+    notes: dict[str, Any]
+    weights: dict[str, np.ndarray]
 
 
-def read_model(path: Path) -> tuple[Blueprint, dict[str, Any]]:
-    """The blueprint and the notes. The weights load with `load_variables`."""
-    description = read_description(path)
+def save_model(path: Path, config: ModelConfig, weights: Mapping[str, Any], notes: dict[str, Any]) -> None:
+    save_archive(path, {"config": asdict(config), "notes": notes}, weights)
+
+
+def read_model(path: Path) -> ModelFile:
+    version, description, weights = read_archive(path)
     try:
-        return Blueprint.from_json(description["blueprint"]), description["notes"]
+        if version == 1:
+            config, weights = migrate_config(description["blueprint"]), migrate_model(description["blueprint"], weights)
+        else:
+            config = description["config"]
+        return ModelFile(path, ModelConfig.from_json(config), description["notes"], weights)
     except KeyError as error:
-        raise UserError(f"{path} is not a model. Give a run folder, or its best.npz or latest.npz.") from error
+        raise UserError(f"{path} is not a model. Give a run folder, or its latest.npz or best.npz.") from error
     except TypeError as error:
         raise UserError(f"{path} has a setting that this release lacks ({error}). Upgrade ddgan-tf.") from error

@@ -9,9 +9,9 @@ import imageio.v2 as imageio
 import numpy as np
 from PIL import Image
 
-from ddgan_tf.config import Settings, setting
 from ddgan_tf.media.gif import DEFAULT_FPS, encode_gif
-from ddgan_tf.media.sheets import spaced_frames, tile
+from ddgan_tf.media.sheets import as_image, spaced_frames, tile
+from ddgan_tf.settings import Settings, setting
 
 FORMATS = ("gif", "mp4", "png")
 STRIP_FRAMES = 8
@@ -44,7 +44,7 @@ def present(clip: np.ndarray, file_format: str, style: Presentation) -> bytes:
     if file_format == "gif":
         return encode_gif(frames, style.fps)
     if file_format == "png":
-        return imageio.imwrite("<bytes>", tile(frames[None]).squeeze(), format="png")
+        return imageio.imwrite("<bytes>", np.asarray(as_image(tile(frames[None]))), format="png")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "clip.mp4")
         options = ["-crf", "18", "-preset", "veryfast", "-movflags", "+faststart"]
@@ -70,5 +70,5 @@ def _resize(clip: np.ndarray, size: int) -> np.ndarray:
         if index and np.array_equal(frame, clip[index - 1]):
             frames.append(frames[-1])
         else:
-            frames.append(np.asarray(Image.fromarray(frame.squeeze()).resize((size, size), Image.Resampling.BICUBIC)))
+            frames.append(np.asarray(as_image(frame).resize((size, size), Image.Resampling.BICUBIC)))
     return np.stack(frames).reshape(len(clip), size, size, -1)

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +15,8 @@ import numpy as np
 from imageio_ffmpeg import get_ffmpeg_exe
 from PIL import Image, ImageOps, ImageSequence
 
-from ddgan_tf.config import Settings, setting
 from ddgan_tf.errors import UserError
+from ddgan_tf.settings import Settings, setting
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi"}
 CLIP_SUFFIXES = {".gif", *VIDEO_SUFFIXES}
@@ -45,20 +46,35 @@ class Span(NamedTuple):
 WHOLE = Span()
 
 
-def read_clip(path: Path, form: ClipFormat, span: Span = WHOLE) -> np.ndarray:
-    """uint8 `[frames,size,size,channels]`. A clip that cannot be read raises `UserError` with the reason."""
+@contextmanager
+def _explaining_failure() -> Iterator[None]:
     try:
-        if path.is_dir():
-            images = _read_folder(path, form.frames, span)
-        elif path.suffix.lower() in VIDEO_SUFFIXES:
-            images = _read_video(path, form, span)
-        else:
-            images = read_animation(path, form.frames, span)
-        return np.stack([fit_frame(image, form) for image in images])
+        yield
     except Image.DecompressionBombError as error:
         raise UserError(f"larger than {MAX_SIDE}×{MAX_SIDE} pixels") from error
     except (OSError, ValueError, EOFError, IndexError, SyntaxError, struct.error) as error:
         raise UserError(f"damaged, or not a clip ({error})") from error
+
+
+@_explaining_failure()
+def read_clip(path: Path, form: ClipFormat, span: Span = WHOLE) -> np.ndarray:
+    """uint8 `[frames,size,size,channels]`. A clip that cannot be read raises `UserError` with the reason."""
+    if path.is_dir():
+        images = _read_folder(path, form.frames, span)
+    elif path.suffix.lower() in VIDEO_SUFFIXES:
+        images = _read_video(path, form, span)
+    else:
+        images = read_animation(path, form.frames, span)
+    return np.stack([fit_frame(image, form) for image in images])
+
+
+@_explaining_failure()
+def frame_side(path: Path) -> int:
+    """The longer side of a clip's frames, without decoding any."""
+    if path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir():
+        return max(_probe(_ffmpeg(path, WHOLE)))
+    with Image.open(frame_files(path)[0] if path.is_dir() else path) as image:
+        return max(image.size)
 
 
 def fit_frame(image: Image.Image, form: ClipFormat) -> np.ndarray:
@@ -130,22 +146,29 @@ def _read_folder(folder: Path, count: int, span: Span) -> Iterator[Image.Image]:
             yield ImageOps.exif_transpose(image)
 
 
-def _read_video(path: Path, form: ClipFormat, span: Span) -> Iterator[Image.Image]:
+def _ffmpeg(path: Path, span: Span) -> list[str]:
     # A playlist named like a video could otherwise make ffmpeg open other files or addresses.
     command = [get_ffmpeg_exe(), "-v", "error", "-nostdin", "-protocol_whitelist", "file"]
     command += ["-format_whitelist", "mov,matroska,avi", "-max_pixels", str((MAX_SIDE + 64) ** 2), "-threads", "1"]
     command += ["-ss", f"{span.start:f}"] if span.start else []
     command += [] if span.end is None else ["-t", f"{span.end - span.start:f}"]
-    command += ["-i", f"file:{path}", "-map", "0:v:0"]
+    return [*command, "-i", f"file:{path}", "-map", "0:v:0"]
 
-    # Listing packets needs no decoding, so a clip past the limits is refused at once.
+
+def _probe(command: list[str]) -> list[int]:
+    """A video's sides. Listing packets needs no decoding, so a clip past the limits is refused at once."""
     listing = subprocess.run(
         [*command, "-c", "copy", "-frames:v", str(MAX_FRAMES + 1), "-f", "framecrc", "-"], capture_output=True
     )
     sides = re.search(rb"#dimensions 0: (\d+)x(\d+)|Picture size (\d+)x(\d+)", listing.stdout + listing.stderr)
-    _check_limits([int(side) for side in sides.groups() if side] if sides else (0, 0), listing.stdout.count(b"\n0,"))
+    size = [int(side) for side in sides.groups() if side] if sides else [0, 0]
+    _check_limits(size, listing.stdout.count(b"\n0,"))
+    return size
 
-    size = form.size
+
+def _read_video(path: Path, form: ClipFormat, span: Span) -> Iterator[Image.Image]:
+    command, size = _ffmpeg(path, span), form.size
+    _probe(command)
     fit = f"scale='max(1,{size}*min(1,dar))':'max(1,{size}/max(1,dar))':flags=bicubic+accurate_rnd+full_chroma_int"
     # A constant rate repeats frames as needed, so that counting frames measures time.
     command += ["-vf", f"{fit},format=rgba,pad={size}:{size}:-1:-1:black@0", "-fps_mode", "cfr", "-fpsmax", "120"]

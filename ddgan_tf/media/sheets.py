@@ -16,6 +16,11 @@ def tile(images: np.ndarray) -> np.ndarray:
     return ruled.swapaxes(-4, -3).reshape(*leading, rows * height, columns * width, channels)[..., :-1, :-1, :]
 
 
+def as_image(pixels: np.ndarray) -> Image.Image:
+    """From uint8 `[H,W,C]`, grey or colour."""
+    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+
+
 def spaced_frames(clips: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` frames of `[...,T,H,W,C]`, evenly spaced from the first to the last."""
     frames = clips.shape[-4]
@@ -24,7 +29,7 @@ def spaced_frames(clips: np.ndarray, count: int) -> np.ndarray:
 
 def captioned_sheet(clips: Sequence[tuple[str, np.ndarray]], frames: int = 8) -> Image.Image:
     """A row of frames for each clip `[T,H,W,C]`, under its caption."""
-    strips = [Image.fromarray(tile(spaced_frames(clip, frames)[None]).squeeze()) for _, clip in clips]
+    strips = [as_image(tile(spaced_frames(clip, frames)[None])) for _, clip in clips]
     pitch = strips[0].height + CAPTION_HEIGHT
     sheet = Image.new("RGB", (strips[0].width, pitch * len(strips)), "white")
     for row, ((caption, _), strip) in enumerate(zip(clips, strips, strict=True)):

@@ -11,9 +11,9 @@ class ConditioningAugmentation(Network):
         self.moments = layers.Dense(2 * width, dtype=dtype) if width else None
 
     def call(self, code: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """`[B,D]` and normal `[B,width]` to the code joined with its sample, and the KL to N(0, I), `[B]`."""
+        """`[...,D]` and normal `[...,width]` to the code joined with its sample, and the KL to N(0, I)."""
         if self.moments is None:
-            return code, ops.zeros_like(code[:, 0])
+            return code, ops.zeros_like(code[..., 0])
         mean, log_deviation = ops.split(self.moments(code), 2, axis=-1)
         sample, divergence = sample_gaussian(mean, log_deviation, noise)
         return ops.concatenate([code, sample], axis=-1), divergence

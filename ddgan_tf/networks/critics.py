@@ -5,7 +5,16 @@ from typing import NamedTuple
 import keras
 from keras import layers, ops
 
-from ddgan_tf.networks.blocks import Network, Tensor, batch_norm, merge_leading, split_leading, unit_length
+from ddgan_tf.networks.blocks import (
+    Network,
+    Tensor,
+    batch_norm,
+    flatten,
+    leaky_convolution,
+    merge_leading,
+    split_leading,
+    unit_length,
+)
 
 FEATURES = 128
 
@@ -13,10 +22,6 @@ FEATURES = 128
 class Verdict(NamedTuple):
     realism: Tensor  # [B,K] logits: one for each frame, or K = 1 for a whole clip.
     embedding: Tensor | None = None  # [B,K,D] of unit length, to compare with text codes.
-
-
-def _convolution(kind: type[layers.Layer], width: int, kernel: Tensor, stride: Tensor) -> layers.Layer:
-    return kind(width, kernel, stride, "same", activation="leaky_relu", kernel_initializer="he_normal")
 
 
 class Head(Network):
@@ -35,25 +40,25 @@ class Head(Network):
 
 
 class FrameCritic(Network):
-    """Judges single frames, or glyphs cut out of them."""
+    """Judges single frames, or things cut out of them."""
 
     def __init__(self, widths: tuple[int, ...], code_width: int, anywhere: bool) -> None:
         """`anywhere` pools over the frame, so that a thing counts the same wherever it is."""
         super().__init__()
         self.anywhere = anywhere
-        self.stages = [_convolution(layers.Conv2D, width, 4, 2) for width in widths[:-1]]
-        self.stages.append(_convolution(layers.Conv2D, widths[-1], 3, 1 if anywhere else 2))
+        self.stages = [leaky_convolution(layers.Conv2D, width, 4, 2) for width in widths[:-1]]
+        self.stages.append(leaky_convolution(layers.Conv2D, widths[-1], 3, 1 if anywhere else 2))
         self.head = Head(code_width)
 
     def call(self, frames: Tensor, code: Tensor) -> Verdict:
-        """`[B,K,H,W,C]` in [0, 1] and `[B,D]`."""
+        """`[B,K,H,W,C]` and `[B,D]`."""
         maps = merge_leading(frames)
         for stage in self.stages:
             maps = stage(maps)
         if self.anywhere:
             pooled = ops.concatenate([ops.max(maps, axis=(1, 2)), ops.mean(maps, axis=(1, 2))], axis=-1)
         else:
-            pooled = ops.reshape(maps, (-1, maps.shape[1] * maps.shape[2] * maps.shape[3]))
+            pooled = flatten(maps, 1)
         return self.head(split_leading(pooled, frames.shape[1]), code)
 
 
@@ -62,17 +67,16 @@ class ClipCritic(Network):
 
     def __init__(self, widths: tuple[int, ...], code_width: int) -> None:
         super().__init__()
-        self.stages = [_convolution(layers.Conv3D, widths[0], (3, 4, 4), (1, 2, 2))]
-        self.stages += [_convolution(layers.Conv3D, width, 3, 2) for width in widths[1:]]
-        self.flatten = layers.Flatten()
+        self.stages = [leaky_convolution(layers.Conv3D, widths[0], (3, 4, 4), (1, 2, 2))]
+        self.stages += [leaky_convolution(layers.Conv3D, width, 3, 2) for width in widths[1:]]
         self.head = Head(code_width)
 
     def call(self, clips: Tensor, code: Tensor) -> Verdict:
-        """`[B,T,H,W,C]` in [0, 1] and `[B,D]`."""
+        """`[B,T,H,W,C]` and `[B,D]`."""
         maps = clips * 3  # Shrinking dims thin strokes.
         for stage in self.stages:
             maps = stage(maps)
-        return self.head(self.flatten(maps)[:, None], code)
+        return self.head(flatten(maps, 1)[:, None], code)
 
 
 class PaperCritic(Network):

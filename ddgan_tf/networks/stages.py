@@ -1,43 +1,41 @@
-"""What the deconv generators are made of."""
-
-from typing import NamedTuple
+"""The deconv generator's stages. Each doubles the size of every frame, with weights shared over time."""
 
 import keras
 from keras import layers, ops
 
-from ddgan_tf.errors import UserError
 from ddgan_tf.networks.blocks import Network, Tensor, batch_norm, merge_leading, split_leading
-from ddgan_tf.networks.blueprint import Blueprint
-
-# Most pixels are black, so the output starts out nearly so.
-DARK = keras.initializers.Constant(-3)
 
 
-def stage_sizes(blueprint: Blueprint) -> list[int]:
-    """The size of the maps that have each of `--widths`."""
-    stages, size = len(blueprint.settings.widths), blueprint.data.size
-    if size % 2**stages:
-        raise UserError(f"--widths names {stages} stages, which cannot double up to {size} pixels.")
-    return [size >> left for left in range(stages, 0, -1)]
+class FiLM(Network):
+    """Scales and shifts each channel by a code, the same in every frame."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.project = layers.Dense(2 * width, kernel_initializer="zeros")
+
+    def call(self, maps: Tensor, code: Tensor) -> Tensor:
+        """`[B,T,H,W,width]` and `[B,D]`."""
+        scale, shift = ops.split(self.project(code)[:, None, :], 2, axis=-1)
+        # A CPU broadcasts over one axis faster than over three.
+        cells = ops.reshape(maps, (-1, maps.shape[1] * maps.shape[2] * maps.shape[3], maps.shape[4]))
+        return ops.reshape(cells * (1 + scale) + shift, (-1, *maps.shape[1:]))
 
 
 class Stage(Network):
-    """Doubles the size of every frame, with weights shared over time."""
+    """Strided deconvolution, batch norm, FiLM, activation."""
 
-    def __init__(self, width: int, activation: str | None, is_styled: bool = True) -> None:
+    def __init__(self, width: int, activation: str) -> None:
         super().__init__()
         self.deconv = layers.Conv2DTranspose(width, 4, 2, "same", use_bias=False)
-        self.norm = batch_norm(affine=not is_styled and activation is not None)
-        self.style = layers.Dense(2 * width, kernel_initializer="zeros") if is_styled else None
+        self.norm = batch_norm(affine=False)
+        self.film = FiLM(width)
         self.activation = keras.activations.get(activation)
 
-    def call(self, maps: Tensor, code: Tensor | None = None, training: bool = False) -> Tensor:
-        """`[B,T,H,W,C]`, and a styled stage's `[B,D]`, to `[B,T,2H,2W,width]`."""
+    def call(self, maps: Tensor, code: Tensor, skip: Tensor | None = None, training: bool = False) -> Tensor:
+        """`[B,T,H,W,C]` and `[B,D]` to `[B,T,2H,2W,width]`, which is also the shape of `skip`."""
         grown = split_leading(self.norm(self.deconv(merge_leading(maps)), training=training), maps.shape[1])
-        if self.style is None:
-            return self.activation(grown)
-        scale, shift = ops.split(self.style(code)[:, None, None, None, :], 2, axis=-1)
-        return self.activation(grown * (1 + scale) + shift)
+        grown = self.film(grown, code)
+        return self.activation(grown if skip is None else grown + skip)
 
 
 class PaperStage(Network):
@@ -55,13 +53,22 @@ class PaperStage(Network):
         self.activation = keras.activations.get(activation)
         self.upsample = layers.UpSampling2D()
 
-    def call(self, maps: Tensor, code: Tensor, training: bool = False) -> Tensor:
+    def call(self, maps: Tensor, code: Tensor, skip: None = None, training: bool = False) -> Tensor:
         hidden = self.activation(self.norm(self.first(merge_leading(maps)), training=training))
         return split_leading(self.upsample(self.second(hidden)), maps.shape[1])
 
 
-class Drawing(NamedTuple):
-    frames: Tensor  # [B,T,H,W,C] in [0, 1], or only the chosen frames.
-    sketch: Tensor | None  # [B,T,s,s,C]: every frame at `sketch_size`.
-    divergence: Tensor  # [B]
-    whereabouts: Tensor | None = None  # [B,L,T,h,w,3]: what each word's own maps say of its position.
+class LookLayers(Network):
+    """Two 1×1 layers that turn each cell from where a slot is into how it looks there."""
+
+    def __init__(self, width: int, hidden_width: int, activation: str) -> None:
+        super().__init__()
+        self.widen = layers.Conv2D(hidden_width, 1, use_bias=False)
+        self.film = FiLM(hidden_width)
+        self.narrow = layers.Conv2D(width, 1, use_bias=False)
+        self.activation = keras.activations.get(activation)
+
+    def call(self, maps: Tensor, look: Tensor) -> Tensor:
+        """`[B,T,H,W,width]` and `[B,D]`."""
+        hidden = self.activation(self.film(split_leading(self.widen(merge_leading(maps)), maps.shape[1]), look))
+        return split_leading(self.narrow(merge_leading(hidden)), maps.shape[1])

@@ -4,13 +4,12 @@ import keras
 from keras import layers, ops
 
 from ddgan_tf.networks.blocks import Network, Tensor, unit_length
-from ddgan_tf.networks.blueprint import Blueprint
 from ddgan_tf.networks.lstm import LSTM
 
 
-def word_embedding(blueprint: Blueprint, spread: float = 1.0, dtype: str = "float32") -> layers.Embedding:
+def word_embedding(vocabulary_size: int, width: int, spread: float = 1.0, dtype: str = "float32") -> layers.Embedding:
     start = keras.initializers.RandomNormal(stddev=spread)
-    return layers.Embedding(len(blueprint.vocabulary), blueprint.settings.text_width, start, dtype=dtype)
+    return layers.Embedding(vocabulary_size, width, start, dtype=dtype)
 
 
 def _mean_word(states: Tensor, present: Tensor) -> Tensor:
@@ -20,11 +19,10 @@ def _mean_word(states: Tensor, present: Tensor) -> Tensor:
 class WordEncoder(Network):
     """Each word's state in its sentence."""
 
-    def __init__(self, blueprint: Blueprint, dtype: str = "float32") -> None:
+    def __init__(self, vocabulary_size: int, width: int, recurrent: bool, dtype: str = "float32") -> None:
         super().__init__(dtype=dtype)
-        settings = blueprint.settings
-        self.embedding = word_embedding(blueprint, dtype=dtype)
-        self.context = LSTM(settings.text_width, True, dtype) if settings.text_encoder == "lstm" else None
+        self.embedding = word_embedding(vocabulary_size, width, dtype=dtype)
+        self.context = LSTM(width, True, dtype) if recurrent else None
 
     def call(self, tokens: Tensor) -> Tensor:
         """int `[B,S]`, padded on the right with 0, to `[B,S,D]`."""
@@ -38,12 +36,11 @@ class WordEncoder(Network):
 class TextEncoder(Network):
     """A sentence's code."""
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, vocabulary_size: int, width: int, recurrent: bool) -> None:
         super().__init__(dtype="float32")
-        width = blueprint.settings.text_width
         self.code_width = 2 * width
-        self.words = WordEncoder(blueprint)
-        self.sentence = LSTM(width, False, "float32") if self.words.context else None
+        self.words = WordEncoder(vocabulary_size, width, recurrent)
+        self.sentence = LSTM(width, False, "float32") if recurrent else None
         self.hidden = layers.Dense(4 * width, "leaky_relu", dtype="float32")
         self.project = layers.Dense(self.code_width, dtype="float32")
 

@@ -12,7 +12,7 @@ from ddgan_tf.errors import UserError
 from ddgan_tf.inference.source import Clips, ClipSource, request_limit
 from ddgan_tf.serving.layout import DEFAULT_NAME
 from ddgan_tf.serving.protocol import predict_request
-from ddgan_tf.text.canonical import MAX_CAPTION_BYTES
+from ddgan_tf.settings import MAX_CAPTION_BYTES
 
 # Small enough for any batching configuration that admits the largest clips, and for a short deadline.
 BATCH_SIZE = 32
@@ -41,12 +41,16 @@ class Client(ClipSource):
     def close(self) -> None:
         self._channel.close()
 
-    def draw(self, captions: Sequence[str], seeds: Sequence[int]) -> Clips:
+    def _draw(self, captions: Sequence[str], seeds: Sequence[int]) -> Clips:
         # A caption past the limit is refused however long it is, so the rest need not be sent.
         request = predict_request(self.model_name, [caption[: MAX_CAPTION_BYTES + 1] for caption in captions], seeds)
         outputs = self._call(self._stub.Predict, request).outputs
-        understood, error = ([text.decode() for text in outputs[name].string_val] for name in ("understood", "error"))
-        return Clips(tf.make_ndarray(outputs["video"]), understood, error)
+        # A server may pack a tensor's values, or list them. TensorFlow's own parser is quick with both.
+        video, *texts = (
+            tf.io.parse_tensor(outputs[name].SerializeToString(), outputs[name].dtype).numpy()
+            for name in ("video", "understood", "error")
+        )
+        return Clips(video, *([text.decode() for text in rows] for rows in texts))
 
     def _call(self, method: Callable[..., Any], request: Any) -> Any:
         try:
@@ -58,6 +62,8 @@ class Client(ClipSource):
                 codes.NOT_FOUND: f"{server} serves no model called {self.model_name!r}. Check --model_name.",
                 codes.DEADLINE_EXCEEDED: f"{server} did not answer within {self.timeout:g} s. Raise --timeout.",
             }
+            if error.code() == codes.UNAVAILABLE and "queue" in (error.details() or ""):
+                raise ServerError(f"{server} is too busy: its batching queue is full. Try again shortly.") from error
             raise ServerError(
                 plain.get(error.code(), f"{self.server} refused the request: {error.details()}")
             ) from error

@@ -9,6 +9,7 @@ import grpc
 import numpy as np
 import tensorflow as tf
 import tensorflow_text  # noqa: F401  Registers the ops that an export uses.
+from google.protobuf.message import DecodeError
 from tensorflow_serving.apis import model_service_pb2_grpc, prediction_service_pb2_grpc
 from tensorflow_serving.apis.get_model_metadata_pb2 import GetModelMetadataResponse, SignatureDefMap
 from tensorflow_serving.apis.get_model_status_pb2 import GetModelStatusResponse
@@ -36,7 +37,7 @@ class Servicer(prediction_service_pb2_grpc.PredictionServiceServicer, model_serv
                 # A Session optimises its graph anew for each set of outputs, and clients ask for them all.
                 signature_name = request.model_spec.signature_name
                 self._run(signature_name, request.inputs, list(self.signatures[signature_name].outputs))
-        except (OSError, ValueError, tf.errors.OpError) as error:
+        except (OSError, ValueError, RuntimeError, KeyError, DecodeError, tf.errors.OpError) as error:
             raise UserError(f"{folder} is not a whole ddgan export. Write a new one with `ddgan export`.") from error
 
     def _spec(self, asked: Any, context: grpc.ServicerContext) -> dict[str, Any]:

@@ -6,15 +6,13 @@ import keras
 import tensorflow as tf
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog, PredictLog
 
-from ddgan_tf.config import MAX_SEED
 from ddgan_tf.errors import UserError
 from ddgan_tf.files import atomic_folder
 from ddgan_tf.inference.sampler import CAPTIONS, SEEDS, Sampler
 from ddgan_tf.inference.source import request_limit
 from ddgan_tf.serving.layout import DEFAULT_NAME, WARM_UP_FILE, versions
 from ddgan_tf.serving.protocol import predict_request
-
-EXAMPLES = {"sbmg": "digit 3 is still", "tbmg": "3 and 4", "many": "3 and 4", "math": "3 + 4"}
+from ddgan_tf.settings import MAX_SEED
 
 
 def export(sampler: Sampler, base: Path) -> Path:
@@ -59,9 +57,7 @@ def export(sampler: Sampler, base: Path) -> Path:
             archive.write_out(str(partial), verbose=False)
         except tf.errors.OpError as error:
             raise UserError(f"{folder} could not be written: {error.message.splitlines()[0]}") from error
-        _write_warm_up(
-            partial / WARM_UP_FILE, EXAMPLES.get(sampler.blueprint.data.kind, sampler.blueprint.vocabulary[1])
-        )
+        _write_warm_up(partial / WARM_UP_FILE, sampler.example)
     return folder
 
 

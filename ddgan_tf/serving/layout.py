@@ -1,4 +1,4 @@
-"""How TF-Serving finds a model: by a name, and by numbered version folders."""
+"""How TF-Serving finds a model: by an address, a name and numbered version folders."""
 
 from pathlib import Path
 
@@ -8,3 +8,9 @@ WARM_UP_FILE = Path("assets.extra", "tf_serving_warmup_requests")
 
 def versions(base: Path) -> list[int]:
     return sorted(int(entry.name) for entry in base.glob("*") if entry.name.isascii() and entry.name.isdigit())
+
+
+def with_port(host: str, port: int) -> str:
+    """HOST:PORT, with an IPv6 address in brackets."""
+    host = host.strip("[]")
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

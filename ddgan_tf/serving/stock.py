@@ -36,14 +36,27 @@ async def serve(base: Path, name: str, host: str, port: int, announce: Callable[
             f"--model_base_path={base.resolve()}",
         ]
         server = await asyncio.create_subprocess_exec(BINARY, *flags)
+        asked_to_stop = []
+
+        def stop() -> None:
+            asked_to_stop.append(True)
+            with suppress(ProcessLookupError):
+                server.terminate()
+
         for number in signal.SIGINT, signal.SIGTERM:
-            asyncio.get_running_loop().add_signal_handler(number, server.terminate)
+            asyncio.get_running_loop().add_signal_handler(number, stop)
         while server.returncode is None and not socket.exists():  # It appears when the model has loaded.
             await asyncio.sleep(0.1)
         if server.returncode is None:
             announce(listener.sockets[0].getsockname()[1])
-        if await server.wait() > 0:
-            raise UserError(f"{BINARY} stopped with status {server.returncode}. Its own messages are above.")
+        status = await server.wait()
+        if status > 0 or not asked_to_stop:
+            ending = (
+                f"stopped with status {status}"
+                if status >= 0
+                else f"died of signal {-status} ({signal.strsignal(-status)})"
+            )
+            raise UserError(f"{BINARY} {ending}. Any messages of its own are above.")
 
 
 async def _copy(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:

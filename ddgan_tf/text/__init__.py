@@ -1,1 +1,1 @@
-"""Captions: their canonical form, free wording and tokens."""
+"""Captions to tokens, and text files."""

@@ -24,7 +24,7 @@ def read_caption_list(path: Path) -> dict[int, str]:
     for number, line in enumerate(read_text(path).split("\n")):
         # A spreadsheet pads a row with separators, and quotes a cell that holds one.
         line = line.strip().rstrip(",;\t")
-        if line.startswith('"') and len(cells := next(csv.reader([line]))) == 1:
+        if line.startswith('"') and len(line) < csv.field_size_limit() and len(cells := next(csv.reader([line]))) == 1:
             line = cells[0].strip()
         if line:
             captions[number] = line

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import tensorflow as tf
 
-from ddgan_tf.text.canonical import MAX_CAPTION_BYTES
+from ddgan_tf.settings import MAX_CAPTION_BYTES
 
 Check = tuple[tf.Tensor, tf.Tensor | str]  # Where a row fails, and the reason to give.
 

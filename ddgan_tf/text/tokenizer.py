@@ -6,31 +6,28 @@ from collections.abc import Sequence
 import tensorflow as tf
 import tensorflow_text as tf_text
 
-from ddgan_tf.text.canonical import SYMBOLS
+from ddgan_tf.text.folding import fold
 
 PADDING = ""  # Id 0.
-CANONICAL_VOCABULARY = (PADDING, *SYMBOLS, *"digit is moving still up down left right then while".split())
 
 
 def normalise_free_text(captions: tf.Tensor) -> tf.Tensor:
     """Lower case words and symbols with single spaces, for models that have no grammar."""
     # Symbols are set apart before folding, which would otherwise turn 3² into 32.
     text = tf.strings.regex_replace(captions, r"[^\pL\pM\p{Nd}\s.'’]", r" \0 ")
-    text = tf.strings.regex_replace(tf_text.case_fold_utf8(text), "’", "'")
+    text = tf.strings.regex_replace(fold(text), "’", "'")
     text = tf.strings.regex_replace(text, r"[,;:!?\"“”‘()\-–—]|[.']+(\s|$)|(^|\s)'", " ")
     return tf.strings.strip(tf.strings.regex_replace(text, r"[\s\pZ\pC]+", " "))
 
 
-def split_words(captions: tf.Tensor, canonical: bool) -> tf.RaggedTensor:
-    """In a canonical caption each digit character is a word."""
-    text = tf.strings.regex_replace(captions, r"\d", r"\0 ") if canonical else captions
+def split_words(text: tf.Tensor) -> tf.RaggedTensor:
     # WhitespaceTokenizer's op is newer, and not every build of TF-Serving links it.
     return tf_text.RegexSplitter(" ").split(text)
 
 
 def build_vocabulary(captions: tf.Tensor) -> tuple[str, ...]:
     """The words of normalised free captions, commonest first."""
-    counts = Counter(word.decode() for word in split_words(captions, canonical=False).flat_values.numpy())
+    counts = Counter(word.decode() for word in split_words(captions).flat_values.numpy())
     return (PADDING, *(word for word, _ in counts.most_common()))
 
 
@@ -42,9 +39,9 @@ def _word_ids(words: tf.Tensor, vocabulary: Sequence[str]) -> tf.Tensor:
     return tf.where(ids < len(vocabulary), ids, -1)
 
 
-def encode(captions: tf.Tensor, vocabulary: Sequence[str], length: int, canonical: bool) -> tuple[tf.Tensor, tf.Tensor]:
+def encode(captions: tf.Tensor, vocabulary: Sequence[str], length: int) -> tuple[tf.Tensor, tf.Tensor]:
     """Normalised captions `[N]` to ids `[N,length]`, padded with 0, and each row's error (empty if none)."""
-    ragged = split_words(captions, canonical)
+    ragged = split_words(captions)
     counts = ragged.row_lengths()
     words = tf.ensure_shape(ragged.to_tensor("", shape=[None, length]), [None, length])
     ids = _word_ids(words, vocabulary)

@@ -6,7 +6,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import asdict
 from pathlib import Path
 
 import keras
@@ -14,29 +13,31 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
-from ddgan_tf.archive import load_variables
 from ddgan_tf.data.pipeline import Batch, read_stored_clip
 from ddgan_tf.errors import UserError
-from ddgan_tf.evaluation.scores import Figures
-from ddgan_tf.inference.catalog import BEST, LATEST, find_model
-from ddgan_tf.inference.model_file import read_model, save_model
+from ddgan_tf.evaluation.metrics import Figures
+from ddgan_tf.inference.catalog import BEST, LATEST
+from ddgan_tf.inference.model_file import ModelFile, save_model
+from ddgan_tf.training.determinism import sums_as_written
 from ddgan_tf.training.gan import GAN
 from ddgan_tf.training.monitor import Monitor
 from ddgan_tf.training.plan import Plan
 from ddgan_tf.training.run_folder import Progress, RunFolder
 from ddgan_tf.training.signals import catch_stop_signals
+from ddgan_tf.training.warm_start import start_from
 
 LOG_EVERY = 50
+CRITIC_FADE = 0.15  # The share of a run over which the critics are faded in, if they wait.
 
 
 def train(
-    plan: Plan, run_dir: Path, strategy: tf.distribute.Strategy, stop_after: int = 0, init_from: str = ""
+    plan: Plan, run_dir: Path, strategy: tf.distribute.Strategy, stop_after: int = 0, init_from: ModelFile | None = None
 ) -> Progress:
     """Start or resume the run in `run_dir`. `stop_after` pauses it after that many more steps."""
-    if plan.training.batch_size % strategy.num_replicas_in_sync:
+    if plan.recipe.training.batch_size % strategy.num_replicas_in_sync:
         raise UserError(f"--batch_size must divide among the {strategy.num_replicas_in_sync} replicas.")
     folder, is_writer = RunFolder(run_dir), strategy.extended.should_checkpoint
-    with folder.claim() if is_writer else nullcontext():
+    with folder.claim() if is_writer else nullcontext(), sums_as_written():
         if folder.checkpoints():
             plan.check_resumes(folder.description(), run_dir)
         try:
@@ -58,24 +59,28 @@ def train(
 
 class Trainer:
     def __init__(
-        self, plan: Plan, folder: RunFolder, strategy: tf.distribute.Strategy, is_writer: bool, init_from: str
+        self,
+        plan: Plan,
+        folder: RunFolder,
+        strategy: tf.distribute.Strategy,
+        is_writer: bool,
+        init_from: ModelFile | None,
     ) -> None:
-        self.plan, self.folder, self.strategy, self.settings = plan, folder, strategy, plan.training
+        self.plan, self.folder, self.strategy, self.settings = plan, folder, strategy, plan.recipe.training
         keras.utils.set_random_seed(self.settings.seed)
         keras.config.set_dtype_policy(self.settings.precision)
         try:
             with strategy.scope():
-                self.gan = GAN(plan)
+                self.gan = GAN(plan.build_objective(plan.build_generator()), self.settings)
         finally:
             keras.config.set_dtype_policy("float32")
         self.progress = folder.restore(self.gan.state())
         self._check_workers_agree()
+        self.record = plan.describe(folder.description() if self.progress.step else None, self.progress.step)
         if init_from and not self.progress.step:
-            self._start_from(find_model(init_from))
-        self.monitor = None
-        if is_writer:
-            folder.describe(plan.describe())
-            self.monitor = Monitor(plan, folder.path, self.progress.step)
+            start_from(init_from, plan.config, self.gan)
+        self.monitor: Monitor | None = None
+        self.is_writer = is_writer
 
     def _check_workers_agree(self) -> None:
         step = tf.constant([float(self.progress.step)], tf.float64)
@@ -85,27 +90,23 @@ class Trainer:
                 "The workers found different checkpoints. --run_dir must be one folder that they all share."
             )
 
-    def _start_from(self, model: Path) -> None:
-        if read_model(model)[0].vocabulary != self.plan.blueprint.vocabulary:
-            raise UserError(f"--init_from: {model} has another vocabulary than this data set.")
-        for weights in self.gan.generator.weights, self.gan.averaged:
-            load_variables(model, weights)
-
     def _compile(
-        self, replica_step: Callable[[Batch, tf.Tensor], dict[str, tf.Tensor]], average: bool
+        self, replica_step: Callable[..., dict[str, tf.Tensor]], average: bool
     ) -> Callable[..., dict[str, tf.Tensor]]:
-        def with_known_shapes(batch: Batch, step: tf.Tensor) -> dict[str, tf.Tensor]:
+        def with_known_shapes(batch: Batch, *others: tf.Tensor) -> dict[str, tf.Tensor]:
             # A distributed iterator forgets the batch size, though every batch is full.
             rows = self.settings.batch_size // self.strategy.num_replicas_in_sync
             return replica_step(
-                {name: tf.ensure_shape(part, [rows, *part.shape[1:]]) for name, part in batch.items()}, step
+                {name: tf.ensure_shape(part, [rows, *part.shape[1:]]) for name, part in batch.items()}, *others
             )
 
         # XLA makes Conv3D many times slower than oneDNN on a CPU.
         @tf.function(jit_compile=False, autograph=False)
-        def run(batch: Batch, step: tf.Tensor, local: tf.Tensor, rate: tf.Tensor) -> dict[str, tf.Tensor]:
+        def run(
+            batch: Batch, step: tf.Tensor, critic_share: tf.Tensor | None, local: tf.Tensor, rate: tf.Tensor
+        ) -> dict[str, tf.Tensor]:
             self.gan.set_rate(rate)
-            figures = self.strategy.run(with_known_shapes, (batch, step))
+            figures = self.strategy.run(with_known_shapes, (batch, step, critic_share))
             if average:
                 self.gan.update_average(step)
             # `local` is this worker's stop signal and clock. Averaging them makes all workers stop together.
@@ -115,15 +116,36 @@ class Trainer:
 
         return run
 
+    def _critic_share(self) -> tf.Tensor | None:
+        """None until the critics join. They stay if the run is then made longer."""
+        start = self.gan.objective.critic_start
+        due = min((self._fraction_done() - start) / CRITIC_FADE, 1.0) if start else 1.0
+        self.progress.critic_share = max(self.progress.critic_share, due)
+        return tf.constant(self.progress.critic_share) if self.progress.critic_share else None
+
     def _fraction_done(self) -> float:
         if self.settings.max_minutes:
             return self.progress.seconds / 60 / self.settings.max_minutes
         return self.progress.step / self.settings.steps
 
     def run(self, stop_after: int) -> None:
-        settings, progress = self.settings, self.progress
+        settings, losses, progress = self.settings, self.plan.recipe.losses, self.progress
+        if self._fraction_done() >= 1:
+            print(
+                f"{self.folder.path} is complete at step {progress.step}. Raise --steps or --max_minutes to go on.",
+                file=sys.stderr,
+            )
+            return
+        if self.is_writer:
+            if not progress.step:
+                self.folder.describe(self.record)
+            self.monitor = Monitor(self.plan, self.folder.path, progress.step)
         batches = iter(
-            self.strategy.distribute_datasets_from_function(lambda context: self.plan.batches(progress.step, context))
+            self.strategy.distribute_datasets_from_function(
+                lambda context: self.plan.batches(progress.step, context),
+                # Fetching to a device makes TensorFlow set malloc to hand memory back at once, which slows a CPU.
+                tf.distribute.InputOptions(experimental_fetch_to_device=bool(tf.config.list_logical_devices("GPU"))),
+            )
         )
         # Updates cannot sit inside a `tf.cond` under a strategy, so the penalty is traced apart.
         train_step, penalty_step = (
@@ -133,13 +155,7 @@ class Trainer:
         last_step = progress.step + stop_after if stop_after else math.inf
         recent: dict[str, list[float]] = defaultdict(list)
         clock = time.process_time if settings.clock == "cpu" else time.monotonic
-        started, summary, is_over = clock() - progress.seconds, {}, self._fraction_done() >= 1
-        if is_over:
-            print(
-                f"{self.folder.path} is complete at step {progress.step}. Raise --steps or --max_minutes to go on.",
-                file=sys.stderr,
-            )
-            return
+        started, summary, is_over = clock() - progress.seconds, {}, False
         bar = tqdm(
             total=1,
             initial=self._fraction_done(),
@@ -154,9 +170,11 @@ class Trainer:
                 fetched = time.monotonic()
                 rate = min(1.0, (1 - self._fraction_done()) / max(settings.decay_fraction, 1e-9))
                 shared = tf.constant([len(signals), clock() - started], tf.float64)
-                inputs = batch, tf.constant(progress.step, tf.int64), shared, tf.constant(rate)
+                critic_share = self._critic_share()
+                inputs = batch, tf.constant(progress.step, tf.int64), critic_share, shared, tf.constant(rate)
                 figures = train_step(*inputs)
-                if settings.penalty_weight and progress.step % settings.penalty_every == 0:
+                is_judged = critic_share is not None and self.gan.objective.critics
+                if is_judged and losses.penalty_weight and progress.step % losses.penalty_every == 0:
                     figures |= penalty_step(*inputs)
                 is_stopped, progress.seconds = figures.pop("shared").numpy().tolist()
                 progress.step += 1
@@ -196,22 +214,24 @@ class Trainer:
         return summary
 
     def _checkpoint(self, summary: Figures) -> None:
-        progress, state = self.progress, [variable.numpy() for variable in self.gan.state()]
-        for values in state:
+        progress, state = self.progress, {name: variable.numpy() for name, variable in self.gan.state().items()}
+        for values in state.values():
             self._check_finite(values, "a weight")
         if self.monitor is None:
             return
-        scores = self.monitor.validate(progress.step, self.gan.averaged)
+        averaged = {name: state[f"average/{name}"] for name in self.gan.averaged}
+        scores = self.monitor.validate(progress.step, averaged)
         accuracy, variety = scores.get("caption_accuracy"), scores.get("variety") or 0
         names = [LATEST]
         if accuracy is not None and variety >= self.settings.min_variety and accuracy >= progress.best_accuracy:
             progress.best_accuracy = accuracy
             names.append(BEST)
         notes = {"step": progress.step, "minutes": progress.seconds / 60, "validation": scores}
-        notes |= {"critics": asdict(self.plan.critics), "training": asdict(self.settings)}
+        notes |= {group: self.record[group] for group in ("critics", "losses", "training")}
         # The checkpoint comes last: if it exists, so does all that describes its step.
+        self.folder.describe(self.record)
         for name in names:
-            save_model(self.folder.path / name, self.plan.blueprint, self.gan.averaged, notes)
+            save_model(self.folder.path / name, self.plan.config, averaged, notes)
         self.monitor.record(progress.step, {"minutes": progress.seconds / 60, **scores, **summary})
         self.folder.save(progress, state)
         if accuracy is not None:

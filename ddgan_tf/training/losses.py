@@ -1,4 +1,4 @@
-"""The objective's terms. Each gives one value for each example; the GAN averages them over all replicas."""
+"""Loss functions. Each gives one value for each example; the GAN averages them over all replicas."""
 
 import tensorflow as tf
 
@@ -21,18 +21,29 @@ def gradient_penalty(kind: str, gradients: tf.Tensor) -> tf.Tensor:
     return tf.square(tf.sqrt(squared + 1e-12) - 1) if kind == "wasserstein" else squared / 2
 
 
-def match_loss(embedding: tf.Tensor, own_text: tf.Tensor, codes: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
-    """Contrastive: each of `[B,K,D]` should be nearer to its own text `[B,S]` than to the others of `[N,S]`.
+def match_loss(embedding: tf.Tensor, code: tf.Tensor, text: tf.Tensor) -> tf.Tensor:
+    """Each of `[B,K,D]` should be nearer to the `code` `[B,D]` of its own `text` than to the batch's others."""
+    similarity = MATCH_SHARPNESS * tf.einsum("bkd,nd->bkn", embedding, from_all_replicas(code))
+    return tf.reduce_mean(contrastive_loss(similarity, text), 1)
 
-    `codes` `[N,D]` are the codes of `texts`. A text that is in the batch twice is right both times.
+
+def contrastive_loss(similarity: tf.Tensor, text: tf.Tensor) -> tf.Tensor:
+    """`[B,K]`, from the logits `[B,K,N]` that a row's `text` `[B,S]` is each of those of all replicas.
+
+    A text that is in the batch twice is right both times.
     """
-    similarity = MATCH_SHARPNESS * tf.einsum("bkd,nd->bkn", embedding, codes)
-    same = tf.reduce_all(own_text[:, None] == texts[None], -1)[:, None]
-    right = tf.reduce_logsumexp(tf.where(same, similarity, -1e4), -1)
-    return tf.reduce_mean(tf.reduce_logsumexp(similarity, -1) - right, 1)
+    same = tf.reduce_all(text[:, None] == from_all_replicas(text)[None], -1)[:, None]
+    return tf.reduce_logsumexp(similarity, -1) - tf.reduce_logsumexp(tf.where(same, similarity, -1e9), -1)
 
 
-def quantile_loss(guess: tf.Tensor, quantile: tf.Tensor, truth: tf.Tensor) -> tf.Tensor:
-    """Least when `guess` is that quantile of the truth, so that random quantiles learn its whole spread."""
-    error = truth - guess
-    return tf.maximum(quantile * error, (quantile - 1) * error)
+def from_all_replicas(values: tf.Tensor) -> tf.Tensor:
+    replica = tf.distribute.get_replica_context()
+    if replica.num_replicas_in_sync == 1:
+        return values
+    gathered = replica.all_gather(values, axis=0)
+    return tf.ensure_shape(gathered, [replica.num_replicas_in_sync * values.shape[0], *values.shape[1:]])
+
+
+def slot_mean(values: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
+    """Of `[B,K]`, over the slots that are present."""
+    return tf.reduce_sum(values * present, 1) / tf.maximum(tf.reduce_sum(present, 1), 1)

@@ -14,11 +14,10 @@ from ddgan_tf.errors import UserError
 from ddgan_tf.files import atomic_file
 from ddgan_tf.text.lists import to_cell
 
-FORMAT = 1
+FORMAT = 2
 CRITERIA = ("realism", "relevance", "coherence")
 SCALE = range(1, 11)
-_SCHEMA = f"""
-PRAGMA user_version = {FORMAT};
+_SCHEMA = """
 CREATE TABLE clip (id INTEGER PRIMARY KEY, source TEXT NOT NULL, caption TEXT NOT NULL, gif BLOB NOT NULL);
 CREATE TABLE rating (
     rater TEXT NOT NULL, clip INTEGER NOT NULL REFERENCES clip,
@@ -27,13 +26,27 @@ CREATE TABLE rating (
     PRIMARY KEY (rater, clip)
 );
 """
+# Format 1 had no table of raters, and knew a name only in lower case.
+_ADD_RATERS = (
+    "CREATE TABLE IF NOT EXISTS rater (id TEXT PRIMARY KEY, name TEXT NOT NULL)",
+    "INSERT OR IGNORE INTO rater SELECT DISTINCT rater, rater FROM rating",
+    f"PRAGMA user_version = {FORMAT}",
+)
+MAX_NAME = 100
+
+
+def rater_id(name: str) -> str:
+    """Case and spacing do not make another rater."""
+    return " ".join(name.casefold().split())[:MAX_NAME]
 
 
 class Turn(NamedTuple):
-    clip: int | None  # None when the rater has finished.
+    """One clip in a rater's order."""
+
+    clip: int
     caption: str
-    done: int
-    total: int
+    scores: dict[str, int]  # Empty until it is rated.
+    comment: str
 
 
 class Mean(NamedTuple):
@@ -42,6 +55,7 @@ class Mean(NamedTuple):
     raters: int
     mean: float
     margin: float | None  # Of a 95% interval. One rater gives none.
+    ratings: int
 
 
 class Study:
@@ -67,7 +81,7 @@ class Study:
         shuffled = list(clips)
         random.SystemRandom().shuffle(shuffled)
         with atomic_file(path) as partial, closing(sqlite3.connect(partial)) as database, database:
-            database.executescript(_SCHEMA)
+            database.executescript(_SCHEMA + ";".join(_ADD_RATERS))
             database.executemany("INSERT INTO clip (source, caption, gif) VALUES (?, ?, ?)", shuffled)
         return cls(path)
 
@@ -80,19 +94,37 @@ class Study:
         with self._transaction() as database:
             return database.execute("SELECT gif FROM clip WHERE id = ?", (clip,)).fetchone()[0]
 
-    def turn(self, rater: str) -> Turn:
+    def names(self) -> dict[str, str]:
+        """Each rater's name as it was typed, by id."""
+        with self._transaction() as database:
+            names = dict(database.execute("SELECT DISTINCT rater, rater FROM rating"))
+            if database.execute("PRAGMA user_version").fetchone()[0] > 1:
+                names |= database.execute("SELECT id, name FROM rater")
+        return names
+
+    def join(self, name: str) -> bool:
+        """False if the name is taken."""
+        with self._transaction() as database:
+            database.execute("BEGIN IMMEDIATE")
+            for statement in _ADD_RATERS:
+                database.execute(statement)
+            return database.execute("INSERT OR IGNORE INTO rater VALUES (?, ?)", (rater_id(name), name)).rowcount > 0
+
+    def turns(self, rater: str) -> list[Turn]:
         """Each rater has an order of their own, the same at every visit."""
         with self._transaction() as database:
-            rated = {clip for (clip,) in database.execute("SELECT clip FROM rating WHERE rater = ?", (rater,))}
+            rows = database.execute(
+                f"SELECT clip, comment, {', '.join(CRITERIA)} FROM rating WHERE rater = ?", (rater,)
+            )
+            given = {clip: (dict(zip(CRITERIA, scores, strict=True)), comment) for clip, comment, *scores in rows}
         order = random.Random(rater).sample(sorted(self.captions), len(self.captions))
-        clip = next((clip for clip in order if clip not in rated), None)
-        return Turn(clip, self.captions.get(clip, ""), len(rated), len(order))
+        return [Turn(clip, self.captions[clip], *given.get(clip, ({}, ""))) for clip in order]
 
     def rate(self, rater: str, clip: int, scores: list[int], comment: str) -> None:
-        """A form that is sent twice keeps its first answer."""
+        """A second rating of a clip corrects the first."""
         with self._transaction() as database:
             database.execute(
-                "INSERT OR IGNORE INTO rating (rater, clip, realism, relevance, coherence, comment) "
+                "INSERT OR REPLACE INTO rating (rater, clip, realism, relevance, coherence, comment) "
                 "VALUES (?, ?, ?, ?, ?, ?)",
                 (rater, clip, *scores, comment),
             )
@@ -103,20 +135,20 @@ class Study:
         with self._transaction() as database:
             for source in sorted(self.sources):
                 for criterion in CRITERIA:
-                    query = f"SELECT avg({criterion}) FROM rating JOIN clip ON clip = id "
-                    query += "WHERE source = ? GROUP BY rater"
-                    scores = [score for (score,) in database.execute(query, (source,))]
-                    if scores:
-                        means.append(Mean(source, criterion, len(scores), statistics.mean(scores), _margin(scores)))
+                    query = f"SELECT avg({criterion}), count(*) FROM rating JOIN clip ON clip = id "
+                    if rows := database.execute(query + "WHERE source = ? GROUP BY rater", (source,)).fetchall():
+                        scores, counts = map(list, zip(*rows, strict=True))
+                        means.append(
+                            Mean(source, criterion, len(scores), statistics.mean(scores), _margin(scores), sum(counts))
+                        )
         return means
 
     def export(self, file: TextIO) -> None:
-        columns = ("rater", "source", "caption", *CRITERIA, "comment", "given_at")
+        columns, names = ("rater", "source", "caption", *CRITERIA, "comment", "given_at", "clip"), self.names()
         with self._transaction() as database:
-            rows = database.execute(
-                f"SELECT {', '.join(columns)} FROM rating JOIN clip ON clip = id ORDER BY rating.rowid"
-            )
-            csv.writer(file).writerows([columns, *([to_cell(str(cell)) for cell in row] for row in rows)])
+            query = f"SELECT {', '.join(columns)} FROM rating JOIN clip ON clip = id ORDER BY rating.rowid"
+            rows = [[to_cell(str(cell)) for cell in (names[rater], *rest)] for rater, *rest in database.execute(query)]
+        csv.writer(file).writerows([columns, *rows])
 
 
 def _margin(scores: list[float]) -> float | None:

@@ -12,6 +12,7 @@ class Entry(NamedTuple):
     name: str  # How the report names it. Entries of one name stay in one split.
     text: str
     read: Callable[[ClipFormat], np.ndarray]
+    measure: Callable[[], int]  # The longer side of its frames, in pixels.
     split: str = ""  # Empty leaves the choice to the importer.
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ddgan_tf.data.importing.caption_sheet import SUFFIXES, read_sheet
 from ddgan_tf.data.importing.entry import Entry, Listing
 from ddgan_tf.errors import UserError
-from ddgan_tf.media.reading import CLIP_SUFFIXES, WHOLE, Span, frame_files, read_clip
+from ddgan_tf.media.reading import CLIP_SUFFIXES, WHOLE, Span, frame_files, frame_side, read_clip
 from ddgan_tf.text.lists import from_cell, read_text
 
 OUTSIDE = "outside the source folder"
@@ -36,7 +36,9 @@ def list_folder(source: Path) -> Listing:
         elif not path.exists():
             listing.skipped.append((name, "no such file"))
         else:
-            listing.entries.append(Entry(name, text, partial(read_clip, path, span=span), split))
+            listing.entries.append(
+                Entry(name, text, partial(read_clip, path, span=span), partial(frame_side, path), split)
+            )
 
     uncaptioned = dict.fromkeys(clips)
     for row in read_sheet(sheets[0]) if sheets else []:

@@ -18,7 +18,7 @@ from ddgan_tf.errors import UserError
 from ddgan_tf.media.gif import encode_gif
 from ddgan_tf.media.reading import ClipFormat
 from ddgan_tf.media.sheets import captioned_sheet
-from ddgan_tf.text.canonical import MAX_CAPTION_BYTES
+from ddgan_tf.settings import MAX_CAPTION_BYTES
 
 T = TypeVar("T")
 WORKERS = min(8, os.cpu_count() or 1)
@@ -67,8 +67,9 @@ def read_entries(listing: Listing, form: ClipFormat, finish: Callable[[np.ndarra
 
 
 def describe_skipped(listing: Listing) -> list[str]:
-    # A name may hold a line break or a terminal code, which must not act as one.
-    return [f"skipped {repr(name)[1:-1]}: {reason}" for name, reason in dict.fromkeys(listing.skipped)]
+    # A name may hold a line break or a terminal code, which must not act as one, or bytes that are not UTF-8.
+    lines = (f"skipped {name}: {reason}" for name, reason in dict.fromkeys(listing.skipped))
+    return ["".join(part if part.isprintable() else repr(part)[1:-1] for part in line) for line in lines]
 
 
 def import_dataset(source: Path, out: Path, form: ClipFormat) -> str:

@@ -48,7 +48,7 @@ def list_sync_draw(path: Path) -> Listing:
         listing.notes.append("The captions named the wrong axis, so up/down and left/right were exchanged in them.")
     for name, words, clips, index, split in captioned:
         text = " ".join(OTHER_AXIS.get(word, word) if is_swapped else word for word in words)
-        listing.entries.append(Entry(name, text, partial(_read, clips, index), split))
+        listing.entries.append(Entry(name, text, partial(_read, clips, index), partial(max, clips.shape[-2:]), split))
     return listing
 
 

@@ -1,0 +1,1 @@
+"""Captions of digits and sums: free wording to one canonical form."""

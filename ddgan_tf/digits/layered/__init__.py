@@ -1,0 +1,1 @@
+"""The layered generator, which draws each glyph once and moves it, and its objective."""

@@ -1,0 +1,1 @@
+"""Keeping an illegible sum from being shown."""

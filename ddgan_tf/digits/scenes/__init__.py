@@ -1,0 +1,1 @@
+"""The made data sets: bouncing digits and sums."""

@@ -1,0 +1,1 @@
+"""Reading clips of digits and sums with frozen networks, and their scores."""

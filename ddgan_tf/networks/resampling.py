@@ -1,0 +1,34 @@
+"""Differentiable shifting, shrinking and cropping, each as two matrix products."""
+
+from keras import ops
+
+from ddgan_tf.networks.blocks import Tensor
+
+
+def _tent(offsets: Tensor, source: int, target: int, step: float) -> Tensor:
+    """`[...,target,source]`: moves a line of pixels by `offsets` `[...]` and shrinks it `step` times."""
+    centres = (ops.arange(target, dtype="float32")[:, None] + 0.5) * step
+    pixels = offsets[..., None, None] + ops.arange(source, dtype="float32") + 0.5
+    return ops.relu(1 - ops.abs(pixels - centres) / step) / step
+
+
+def shrink(clips: Tensor, size: int) -> Tensor:
+    """`[B,T,H,H,C]` to `[B,T,size,size,C]`, smoothly enough that a move of one pixel still shows."""
+    source = clips.shape[2]
+    if size in (0, source):
+        return clips
+    matrix = _tent(ops.zeros(()), source, size, source / size)
+    return ops.einsum("btiwc,jw->btijc", ops.einsum("ih,bthwc->btiwc", matrix, clips), matrix)
+
+
+def place(maps: Tensor, corners: Tensor, gain: Tensor, size: int, step: float) -> Tensor:
+    """The sum of maps `[B,K,g,g,C]` at `[B,K,T,2]`, times `[B,K,T]`, shrunk `step` times: `[B,T,size,size,C]`."""
+    rows, columns = (_tent(corners[..., axis], maps.shape[2], size, step) for axis in (0, 1))
+    strips = ops.einsum("bktjw,bkhwc->btkhjc", columns, maps)
+    return ops.einsum("bktih,btkhjc->btijc", rows * gain[..., None, None], strips)
+
+
+def cut(frames: Tensor, corners: Tensor, side: int) -> Tensor:
+    """From frames `[N,H,H,C]`, the squares at `[N,L,2]`: `[N,L,side,side,C]`. Zero beyond the edge."""
+    rows, columns = (_tent(corners[..., axis], side, frames.shape[1], 1) for axis in (0, 1))
+    return ops.einsum("nliwc,nlwj->nlijc", ops.einsum("nlhi,nhwc->nliwc", rows, frames), columns)

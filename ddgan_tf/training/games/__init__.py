@@ -1,1 +1,0 @@
-"""What the critics are shown, for each way of training a generator."""

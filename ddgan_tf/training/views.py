@@ -1,0 +1,57 @@
+"""What a step sees of each clip: some of its frames, on the scale of the data's own statistics."""
+
+from typing import NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ddgan_tf.networks.blocks import Network, Tensor, pick
+from ddgan_tf.networks.resampling import shrink
+from ddgan_tf.settings import CriticSettings
+from ddgan_tf.training.noise import Noise
+
+LEAST_VARIANCE = 1e-3  # So that a nearly blank data set does not blow the losses up.
+
+
+class Statistics(NamedTuple):
+    colour: np.ndarray  # [C]: the mean.
+    frame_variance: float
+    sketch_variance: float
+
+    @classmethod
+    def of(cls, clips: np.ndarray, sketch_size: int) -> "Statistics":
+        """From uint8 `[N,T,H,W,C]`."""
+        frames = clips / np.float32(255)
+        axes = (0, 1, 2, 3)
+        variances = (part.var(axes, np.float64).mean() for part in (frames, np.asarray(shrink(frames, sketch_size))))
+        return cls(frames.mean(axes, np.float64), *(max(float(variance), LEAST_VARIANCE) for variance in variances))
+
+
+class Standardise(Network):
+    """To a mean of 0 and a deviation of a half. A checkpoint holds its figures, which the critics have learnt with."""
+
+    def __init__(self, centre: tuple[float, ...], scale: float) -> None:
+        super().__init__(dtype="float32")
+        self.centre = keras.Variable(np.float32(centre), trainable=False, name="centre")
+        self.scale = keras.Variable(np.float32(scale), trainable=False, name="scale")
+
+    def call(self, frames: Tensor) -> Tensor:
+        return (frames - self.centre) * self.scale
+
+
+class View(NamedTuple):
+    times: tf.Tensor  # [B,F]: evenly spaced, from a random start.
+    frames: tf.Tensor  # [B,F,H,W,C] in [0, 1], at those times.
+    chosen: tf.Tensor  # [B,N]: those of them that are redrawn and judged at full size.
+    others: tf.Tensor  # [B,F]: all of them in random order, the chosen ones last.
+
+
+def choose_view(video: tf.Tensor, settings: CriticSettings, noise: Noise) -> View:
+    length = video.shape[1]
+    count = min(settings.clip_frames or length, length)
+    start = tf.cast(noise.uniform("start", 1) * length, tf.int32) % length
+    times = (tf.range(count) * length + start) // count
+    order = tf.argsort(noise.uniform("order", count))
+    chosen = tf.gather(order, tf.range(settings.critic_frames) % count, axis=1)
+    return View(times, tf.cast(pick(video, times), tf.float32) / 255, chosen, order[:, ::-1])

@@ -1,0 +1,123 @@
+"""Which weights each term of the deconv objective moves, and what a weight of 0 removes."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from ddgan_tf.assembly.planning import make_plan
+from ddgan_tf.data.store import Dataset
+from ddgan_tf.settings import Recipe
+from ddgan_tf.training.gan import GAN
+from ddgan_tf.training.noise import Noise
+
+SMALL = {"widths": (8, 8, 8, 8), "text_width": 4, "code_width": 16, "clip_widths": (4,), "frame_widths": (4, 4)}
+# A weight belongs to the first of these that its name holds.
+PARTS = {
+    "prior": "generator/prior/",
+    "text": "generator/text/",
+    "conditioning": "generator/conditioning/",
+    "memory": ("generator/join/", "generator/seed_map/", "generator/memories/", "look_map/to_path/"),
+    "sketch head": ("generator/sketch/", "look_map/to_sketch/"),
+    "last stages": ("generator/stages/1/", "generator/stages/2/", "generator/paint/", "look_map/to_stage/"),
+    "look": "generator/",
+    "critics' text": "text_encoder/",
+    "finder": "encoder/finder/",
+    "encoder": "encoder/",
+    "clip critic": "clip_critic/",
+    "frame critic": "frame_critic/",
+}
+DRAWING = {"text", "conditioning", "memory", "look", "finder", "encoder"}
+MOVES = {
+    ("generator", "frame_reconstruction"): DRAWING | {"last stages"},
+    ("generator", "frame"): DRAWING | {"last stages"},
+    ("generator", "frame_match"): DRAWING | {"last stages"},
+    ("generator", "clip_reconstruction"): DRAWING | {"sketch head"},
+    ("generator", "clip"): DRAWING | {"sketch head"},
+    ("generator", "clip_match"): DRAWING | {"sketch head"},
+    ("generator", "path"): DRAWING - {"look"},
+    ("generator", "latent_kl"): {"text", "finder", "encoder"},
+    ("generator", "grounding"): {"text", "finder"},
+    ("generator", "prior"): {"prior"},
+    ("generator", "kl"): {"text", "conditioning"},
+    ("critic", "frame"): {"critics' text", "frame critic"},
+    ("critic", "frame_match"): {"critics' text", "frame critic"},
+    ("critic", "clip"): {"critics' text", "clip critic"},
+    ("critic", "clip_match"): {"critics' text", "clip critic"},
+}
+
+
+def part_of(name):
+    return next(part for part, marks in PARTS.items() if any(mark in name for mark in np.atleast_1d(marks)))
+
+
+def build(folder, **settings):
+    keras.utils.set_random_seed(0)
+    plan = make_plan(Dataset.open(folder), Recipe.from_flat(SMALL | {"batch_size": 4} | settings))
+    gan = GAN(plan.build_objective(plan.build_generator()), plan.recipe.training)
+    return gan, next(iter(plan.batches(0, tf.distribute.InputContext())))
+
+
+def terms_of(gan, batch, critic_share=1.0):
+    losses = gan.objective.losses(batch, Noise(0, 0, 4), critic_share, 1.0)
+    return {(side, name): term for side in gan.sides for name, term in getattr(losses, side).items()}
+
+
+def test_each_term_moves_the_weights_that_it_should_and_no_others(sbmg_data):
+    gan, batch = build(sbmg_data)
+    rng = np.random.default_rng(0)
+    for weight in gan.sides["generator"].values():  # A layer that starts at zero would hide those before it.
+        weight.assign_add(rng.normal(0, 0.02, weight.shape))
+    with tf.GradientTape(persistent=True) as tape:
+        terms = terms_of(gan, batch)
+    moved, everything = {}, set()
+    for (side, name), term in terms.items():
+        gradients = tape.gradient(term, dict(gan.sides[side]))
+        names = {key for key, value in gradients.items() if value is not None and np.any(tf.convert_to_tensor(value))}
+        moved[side, name], everything = set(map(part_of, names)), everything | names
+    assert moved == MOVES
+    assert everything == {*gan.sides["generator"], *gan.sides["critic"]}
+
+
+@pytest.mark.parametrize(
+    ("weight", "terms", "parts"),
+    [
+        (
+            "reconstruction",
+            "frame_reconstruction clip_reconstruction path latent_kl grounding prior",
+            "finder encoder prior",
+        ),
+        ("prior", "prior", "prior"),
+        ("clip", "clip clip_match", "clip_critic"),
+        ("frame", "frame frame_match", "frame_critic"),
+        ("match", "clip_match frame_match", ""),
+    ],
+)
+def test_a_weight_of_zero_removes_its_terms_and_networks(sbmg_data, weight, terms, parts):
+    gan, batch = build(sbmg_data, **{f"{weight}_weight": 0.0})
+    assert MOVES.keys() - terms_of(gan, batch).keys() == {key for key in MOVES if key[1] in terms.split()}
+    left = {part_of(name) for side in gan.sides.values() for name in side}
+    assert PARTS.keys() - left == {part.replace("_", " ") for part in parts.split()}
+
+
+def test_the_critics_can_wait_and_no_term_reads_tracks(sbmg_data, tmp_path):
+    folder = tmp_path / "set"
+    folder.mkdir()
+    for name in "clips", "metadata.csv", "dataset.json":
+        (folder / name).symlink_to(sbmg_data / name)
+    gan, batch = build(folder, slot_text="drawn")
+    assert set(batch) == {"tokens", "video"}
+    assert {name for _, name in MOVES.keys() - terms_of(gan, batch, None).keys()} == {
+        "clip",
+        "frame",
+        "clip_match",
+        "frame_match",
+    }
+
+
+@pytest.mark.parametrize("generator", ["deconv", "layered"])
+def test_no_step_has_a_sum_whose_order_threads_could_change(sbmg_data, generator):
+    gan, batch = build(sbmg_data, generator=generator)
+    for step in gan.train_step, gan.penalty_step:
+        traced = tf.function(step, autograph=False).get_concrete_function(batch, tf.constant(0, tf.int64), tf.ones([]))
+        assert {len(op.inputs) for op in traced.graph.get_operations() if op.type == "AddN"} == {2}
