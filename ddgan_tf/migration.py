@@ -53,7 +53,8 @@ def migrate_model(old: Json, arrays: Arrays) -> Arrays:
 def migrate_checkpoint(old_run: Json, arrays: Arrays) -> Arrays:
     """Only the generator's weights, if the run's objective is gone."""
     settings, stream = old_run["blueprint"]["settings"], _in_order(arrays)
-    generator, state = _generator(old_run["blueprint"]), {}
+    generator = _generator(old_run["blueprint"])
+    state: Arrays = {}
     for copy in "average", "generator":
         state |= {f"{copy}/{name}": array for name, array in _adapt(settings, _name(generator, stream)).items()}
     if not keeps_its_objective(old_run):

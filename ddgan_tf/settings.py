@@ -176,3 +176,9 @@ class Recipe:
 
 RECIPE_GROUPS: tuple[type[Settings], ...] = GeneratorSettings, CriticSettings, LossSettings, TrainingSettings
 _WEIGHTS_OF_NETWORKS = "reconstruction_weight", "prior_weight", "clip_weight", "frame_weight"
+
+
+def unused_settings(settings: GeneratorSettings) -> dict[str, str]:
+    """The names of the settings that only the other generator uses, each with that generator's."""
+    owners = {entry.name: entry.metadata["only"] for group in RECIPE_GROUPS for entry in fields(group)}
+    return {name: owner for name, owner in owners.items() if owner not in ("", settings.generator)}

@@ -1,5 +1,5 @@
 # TF-Serving with this folder's configs. Mount the folder that `ddgan export` wrote at /models/ddgan.
-# The image must be at least as new as the TensorFlow that made the export.
+# Exports load on TensorFlow 2.19.1 to 2.21. The image is for x86-64 only.
 ARG SERVING_VERSION=latest
 FROM tensorflow/serving:${SERVING_VERSION}
 

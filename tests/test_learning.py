@@ -11,7 +11,7 @@ from ddgan_tf.cli import main
 
 @pytest.fixture(scope="module")
 def learnt(tmp_path_factory):
-    """The default config's run, as it stands, and its model after a few steps."""
+    """The default config's run at half its length, and its model after a few steps."""
     root = tmp_path_factory.mktemp("learnt")
     flags = [
         "train",
@@ -19,6 +19,7 @@ def learnt(tmp_path_factory):
         f"--data_dir={root / 'set'}",
         f"--run_dir={root / 'run'}",
     ]
+    flags += ["--steps=1400", "--checkpoint_every=1400"]
     assert main.run([*flags, "--stop_after=50"]) == 0
     early = shutil.copy(root / "run" / "latest.npz", root / "early.npz")
     (root / "set" / "tracks.npz").unlink()
@@ -28,7 +29,7 @@ def learnt(tmp_path_factory):
 
 def test_the_default_config_learns_from_clips_and_captions_alone(learnt):
     last = stats(learnt[0])[-1]
-    assert last["caption_accuracy"] > 0.9 and last["variety"] > 0.8 and last["spread"] > 0.8 and last["drift"] < 3
+    assert last["caption_accuracy"] > 0.75 and last["variety"] > 0.7 and last["spread"] > 0.8 and last["drift"] < 3
     assert (learnt[0] / "best.npz").exists()
 
 
@@ -38,6 +39,15 @@ def test_gam_tells_a_good_run_from_a_bad_one(ddgan, learnt, tmp_path):
     for runs in (good, bad), (bad, good):
         result = json.loads(ddgan("gam", *runs, "--samples=100", "--json").out)
         assert result["valid"] and result["verdict"].startswith(f"{good} wins")
+
+
+@pytest.mark.slow
+def test_the_default_config_as_it_stands_is_right_and_varied(ddgan, tmp_path):
+    assert (
+        ddgan("train", "--preset=sbmg", f"--data_dir={tmp_path / 'set'}", f"--run_dir={tmp_path / 'run'}").status == 0
+    )
+    last = stats(tmp_path / "run")[-1]
+    assert last["caption_accuracy"] > 0.93 and last["variety"] > 0.8 and last["spread"] > 0.8
 
 
 @pytest.mark.slow

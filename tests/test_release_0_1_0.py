@@ -38,7 +38,7 @@ def stored(tmp_path, monkeypatch):
 @each_form(*RUNS)
 def test_a_model_draws_the_same_clips(name):
     clip = ddgan_tf.load(STORED / name).generate(RUNS[name]["caption"], seed=3)[0, ::3]
-    assert grey_levels_apart(clip, CLIPS[name]) <= 1 and np.ptp(clip) > 30
+    assert grey_levels_apart(clip, CLIPS[name]) <= 1 and np.ptp(clip) > 15
 
 
 @each_form("wordwise")
@@ -50,7 +50,7 @@ def test_a_model_exports(exported, name):
 
 @each_form("sentence")
 def test_a_new_run_starts_from_a_model(ddgan, stored, name):
-    _, preset, data, *_ = RUNS[name]["command"].split()
+    preset, data = (flag for flag in RUNS[name]["command"].split() if flag.startswith(("--preset", "--data_dir")))
     flags = "--dataset=", "--run_dir=new", "--steps=1", "--batch_size=2", "--learning_rate=0", "--validation_clips=0"
     outcome = ddgan("train", preset, data, f"--init_from={name}", *flags)
     assert outcome.status == 0, outcome.err

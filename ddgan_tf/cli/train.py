@@ -3,7 +3,7 @@
 Makes the data set if it is missing, then trains. The same command again resumes."""
 
 import sys
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from ddgan_tf.errors import UserError
 from ddgan_tf.inference.catalog import find_model
 from ddgan_tf.inference.model_file import read_model
 from ddgan_tf.runtime import start_tensorflow
-from ddgan_tf.settings import RECIPE_GROUPS, GeneratorSettings, Recipe
+from ddgan_tf.settings import RECIPE_GROUPS, GeneratorSettings, Recipe, unused_settings
 from ddgan_tf.training.run_folder import RunFolder
 
 PRESETS = Path(__file__).parents[1] / "presets"
@@ -33,7 +33,8 @@ def define_flags(values: flags.FlagValues) -> None:
     define(values, "stop_after", 0, "pause after this many more steps", lower_bound=0)
     define(values, "init_from", "", "a model whose architecture and weights a new run's generator starts from")
     define(values, "cpu_replicas", 1, "split the CPU into this many replicas, to try distribution", lower_bound=1)
-    for group in SceneSettings, *RECIPE_GROUPS:
+    define_settings(values, SceneSettings)
+    for group in RECIPE_GROUPS:
         define_settings(values, group)
 
 
@@ -110,15 +111,18 @@ def _apply_preset(values: flags.FlagValues) -> set[str]:
 def _inherit(recipe: Recipe, stored: dict[str, Any], given: set[str], notice: str) -> Recipe:
     """Stored settings take the place of a preset's and the defaults, which change from one release to the next."""
     inherited = Recipe.from_flat(recipe.flat() | {name: value for name, value in stored.items() if name not in given})
-    if changed := [f"--{name}" for name, value in inherited.flat().items() if value != recipe.flat()[name]]:
+    before, unused = recipe.flat(), unused_settings(inherited.generator)
+    if changed := [
+        f"--{name}" for name, value in inherited.flat().items() if value != before[name] and name not in unused
+    ]:
         print(f"{notice}, which differs in {', '.join(changed)}.", file=sys.stderr)
     return inherited
 
 
 def _refuse_unused(settings: GeneratorSettings, names: set[str]) -> None:
-    for entry in (entry for group in RECIPE_GROUPS for entry in fields(group)):
-        if entry.name in names and entry.metadata["only"] not in ("", settings.generator):
+    for name, owner in unused_settings(settings).items():
+        if name in names:
             raise UserError(
-                f"--{entry.name} is a setting of the {entry.metadata['only']} generator, and would do nothing here.\n"
+                f"--{name} is a setting of the {owner} generator, and would do nothing here.\n"
                 f"Leave it out, and start from a preset of the {settings.generator} generator."
             )

@@ -6,7 +6,7 @@ from keras import layers, ops
 from ddgan_tf.networks.blocks import Network, Tensor
 
 MIDPOINT_STEPS = 6
-_FREQUENCIES = np.pi * np.float32([0.5, 1, 2, 4])
+_FREQUENCIES = np.pi * np.array([0.5, 1, 2, 4], np.float32)
 
 
 class FlowPrior(Network):

@@ -62,7 +62,8 @@ class GAN(keras.Model):
         # At full weight from the start, the match rewards drawing each word in only one way.
         match_share = tf.minimum(tf.cast(step + 1, tf.float32) / self.objective.settings.match_warmup, 1) ** 2
         losses = self.objective.losses(batch, self._noise(batch, step), critic_share, match_share)
-        figures, gradients = {}, {}
+        figures: dict[str, tf.Tensor] = {}
+        gradients = {}
         for group in "generator", "critic", "accuracy":
             terms = getattr(losses, group)
             means = {f"{group}/{name}": tf.nn.compute_average_loss(values) for name, values in terms.items()}

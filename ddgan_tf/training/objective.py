@@ -51,7 +51,9 @@ class Objective(ABC):
         self, terms: Terms, real: Shown, fakes: dict[str, tf.Tensor], share: tf.Tensor | None, match_share: tf.Tensor
     ) -> Losses:
         settings, losses = self.settings, Losses(dict(terms), {}, {}, fakes)
-        for name, critic in {} if share is None else self.critics.items():
+        if share is None:
+            return losses
+        for name, critic in self.critics.items():
             weight = share * {"clip": settings.clip_weight, "frame": settings.frame_weight}[name]
             on_real, on_fake = critic(real.images[name], real.code), critic(fakes[name], real.code)
             losses.critic[name] = critic_loss(settings.loss, on_real.realism, on_fake.realism)

@@ -33,7 +33,7 @@ class Standardise(Network):
 
     def __init__(self, centre: tuple[float, ...], scale: float) -> None:
         super().__init__(dtype="float32")
-        self.centre = keras.Variable(np.float32(centre), trainable=False, name="centre")
+        self.centre = keras.Variable(np.array(centre, np.float32), trainable=False, name="centre")
         self.scale = keras.Variable(np.float32(scale), trainable=False, name="scale")
 
     def call(self, frames: Tensor) -> Tensor:

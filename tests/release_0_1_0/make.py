@@ -12,13 +12,14 @@ from ddgan_tf.cli import main
 from ddgan_tf.media.gif import encode_gif
 from ddgan_tf.web.ratings import Study
 
-# The high rate gives the clips enough contrast for a misplaced weight to show.
+# These rates give the clips enough contrast for a misplaced weight to show.
 TINY = "--text_width=4 --code_width=8 --noise_width=4 --condition_width=2 --frame_widths=2,2 --batch_size=4 "
 TINY += "--validation_clips=0 --learning_rate=0.03 --steps=42"
 RUNS = {
     "sentence": "--preset=custom --data_dir=squares --widths=4,4,4 --clip_widths=2,2",
     "paper": "--preset=paper_tbmg --data_dir=digits --widths=2,2,2,2,2 --clip_widths=2,2",
-    "wordwise": "--preset=sbmg --data_dir=digits --widths=4,4,4,4 --word_width=6 --clip_widths=2,2",
+    "wordwise": "--preset=sbmg --data_dir=digits --widths=4,4,4,4 --word_width=6 --clip_widths=2,2 "
+    "--learning_rate=0.001",
     "layered": "--preset=tbmg --data_dir=digits --widths=4,4 --motion_width=4",
 }
 
@@ -39,7 +40,7 @@ with tempfile.TemporaryDirectory() as source:
 
 records, clips = {}, {}
 for name, flags in RUNS.items():
-    command = f"train {flags} {TINY} --run_dir={name}"
+    command = f"train {TINY} {flags} --run_dir={name}"
     caption = "a grün square slides" if name == "sentence" else "3 up and down while 4 is still"
     run(*command.split(), "--stop_after=40")
     for extra in "samples", "tensorboard":

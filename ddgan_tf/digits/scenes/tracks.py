@@ -34,8 +34,8 @@ def load_tracks(dataset: Dataset) -> Tracks:
     with open_arrays(path) as arrays:
         tracks = Tracks(*(arrays[name] for name in Tracks._fields))
     numbers = {f"{number:06d}": number for number in range(len(tracks.symbol))}
-    order = [numbers.get(Path(row.file_name).stem) for row in dataset.rows]
-    if None in order or dataset.digest != dataset.written_digest:
+    order = [numbers.get(Path(row.file_name).stem, -1) for row in dataset.rows]
+    if -1 in order or dataset.digest != dataset.written_digest:
         raise UserError(
             f"The clips in {dataset.folder} have changed, so {FILE} no longer fits them. Make the set again."
         )

@@ -28,4 +28,6 @@ document.addEventListener("keydown", (event) => {
 
 clip.addEventListener("load", allowIfLoaded);
 clip.addEventListener("error", allowIfLoaded);
+// A page that Back restores still has its focus on Next.
+window.addEventListener("pageshow", (event) => event.persisted && focusOn(questions[0]));
 allowIfLoaded();
