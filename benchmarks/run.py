@@ -82,6 +82,8 @@ def _step(preset: str, environment: dict[str, str] | None = None) -> Row:
     steps = 1 if is_paper else 48
     flags = [f"--preset={preset}", f"--run_dir={folder}", f"--checkpoint_every={steps}", f"--stop_after={2 * steps}"]
     flags += ["--clips=400", "--validation_clips=0", *["--batch_size=4"] * is_paper]
+    if "--critic_start" in (PRESETS / f"{preset}.cfg").read_text(encoding="utf-8"):
+        flags.append("--critic_start=0")
     source = made("dataset", "make", "sbmg", "--clips=400", "--out") if preset == "custom" else new_path()
     finished = run([*DDGAN, "train", *flags, f"--data_dir={source}"], environment=environment)
     batch = json.loads((folder / "run.json").read_bytes())["training"]["batch_size"]
@@ -105,17 +107,21 @@ def training_step() -> Iterator[Row]:
 
 
 def time_to_quality() -> Iterator[Row]:
-    for preset, variety in ("sbmg", 0.5), ("sbmg_layered", 0.9):
+    for preset, variety in ("sbmg", 0.8), ("sbmg_layered", 0.9):
         folder, start = new_path(), time.perf_counter()
         with started("train", f"--preset={preset}", f"--run_dir={folder}", f"--data_dir={new_path()}") as process:
             while not (
-                good := [s for s in _stats(folder) if s["caption_accuracy"] >= 0.95 and s["variety"] >= variety]
+                good := [
+                    s
+                    for s in _stats(folder)
+                    if s["caption_accuracy"] >= 0.95 and min(s["variety"], s["spread"]) >= variety
+                ]
             ):
                 if process.poll() is not None:
                     raise RuntimeError(f"{preset} ended before it was 95% right.")
                 time.sleep(0.5)
             note = "{caption_accuracy:.1%} right, variety {variety:.2f}, step {step:,}".format(**good[0])
-            task = f"`{preset}`: from nothing to 95% right, with variety {variety}"
+            task = f"`{preset}`: from nothing to 95% right, with variety and spread {variety}"
             yield Row(task, time.perf_counter() - start, memory(process, "VmHWM"), note=note)
 
 

@@ -96,7 +96,7 @@ class CriticSettings(Settings):
     )
     clip_widths: tuple[int, ...] = deconv_setting((16, 32, 48), "channels of the clip critic's stages", low=1)
     clip_size: int = deconv_setting(16, "the clip critic sees frames shrunk to this size; 0 for full size")
-    clip_frames: int = deconv_setting(8, "evenly spaced frames of each clip that a step works on; 0 for all")
+    clip_frames: int = deconv_setting(8, "frames of each clip that a step works on; 0 for all")
     frame_widths: tuple[int, ...] = setting((16, 32, 64, 64), "channels of the frame critic's stages", low=1)
     critic_frames: int = setting(2, "frames (or a layered clip's glyphs) that the frame critic sees", low=1)
 

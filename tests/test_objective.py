@@ -7,9 +7,10 @@ import tensorflow as tf
 
 from ddgan_tf.assembly.planning import make_plan
 from ddgan_tf.data.store import Dataset
-from ddgan_tf.settings import Recipe
+from ddgan_tf.settings import CriticSettings, Recipe
 from ddgan_tf.training.gan import GAN
 from ddgan_tf.training.noise import Noise
+from ddgan_tf.training.views import choose_view
 
 SMALL = {"widths": (8, 8, 8, 8), "text_width": 4, "code_width": 16, "clip_widths": (4,), "frame_widths": (4, 4)}
 # A weight belongs to the first of these that its name holds.
@@ -121,3 +122,9 @@ def test_no_step_has_a_sum_whose_order_threads_could_change(sbmg_data, generator
     for step in gan.train_step, gan.penalty_step:
         traced = tf.function(step, autograph=False).get_concrete_function(batch, tf.constant(0, tf.int64), tf.ones([]))
         assert {len(op.inputs) for op in traced.graph.get_operations() if op.type == "AddN"} == {2}
+
+
+@pytest.mark.parametrize("length", [16, 21])
+def test_a_steps_frames_are_in_order_and_each_is_chosen_on_its_own(length):
+    times = choose_view(tf.zeros([200, length, 2, 2, 1], tf.uint8), CriticSettings(), Noise(0, 0, 200)).times.numpy()
+    assert set(times.ravel()) == set(range(length)) and np.diff(times).min() == 1 and np.diff(times).max() >= 3

@@ -60,7 +60,8 @@ def compare(first: Path, second: Path, data_dir: str, samples: int) -> dict[str,
     fakes = [rival.sampler.generate([dataset.rows[index].text for index in indices]) for rival in rivals]
     test_errors = [1 - rival.share_called_real(indices, real) for rival in rivals]
     sample_errors = [rival.share_called_real(indices, other) for rival, other in zip(rivals, fakes[::-1], strict=True)]
-    return {"samples": len(indices), **judge(test_errors, sample_errors, [str(first), str(second)])}
+    steps = [rival.sampler.notes["step"] for rival in rivals]
+    return {"samples": len(indices), "steps": steps, **judge(test_errors, sample_errors, [str(first), str(second)])}
 
 
 def judge(test_errors: Sequence[float], sample_errors: Sequence[float], names: Sequence[str]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from ddgan_tf.networks.blocks import (
     pick_frames,
     split_leading,
 )
+from ddgan_tf.networks.look_map import Guide
 from ddgan_tf.networks.resampling import cut
 from ddgan_tf.networks.slot_finder import Query, SlotFinder
 from ddgan_tf.networks.slot_text import SlotText
@@ -59,19 +60,23 @@ class ClipEncoder(Network):
         self.clarity = dense(1, kernel_initializer="zeros", use_bias=False)
         self.look = moments(noise_width)
 
-    def call(self, frames: Tensor, times: Tensor, glimpsed: Tensor, text: SlotText) -> Posterior:
-        """Standardised frames `[B,F,H,W,C]` at `times` `[B,F]`. The look comes from `glimpsed` `[B,G]` of them."""
+    def call(
+        self, frames: Tensor, times: Tensor, glimpsed: Tensor, text: SlotText, guide: Guide | None = None
+    ) -> Posterior:
+        """Standardised frames `[B,F,H,W,C]` at `times` `[B,F]`. The look comes from `glimpsed` `[B,G]` of them.
+
+        `guide` says where to take the glimpses, if not where the slots are found.
+        """
         cells, query = self.finder(frames), self.finder.query(text)
         centres, features = self.finder.find(cells, times, text, query)
         caption = self.caption(text.whole())
-        moments = [self._look(pick(frames, glimpsed), pick_frames(centres, glimpsed), caption)]
+        places = centres if guide is None else guide.apply(centres)
+        moments = [self._look(pick(frames, glimpsed), pick_frames(places, glimpsed), caption)]
         if self.motion:
-            each_slot = ops.ones_like(features[..., :1])
-            track = [
-                4 * (centres / self.size - 0.5),
-                features,
-                each_slot * ops.cast(times, "float32")[:, None, :, None] / self.frames,
-            ]
+            count = times.shape[1]
+            lateness = ops.cast(times, "float32") * count / self.frames - ops.arange(count, dtype="float32")
+            lateness = (4 * lateness - 1)[:, None, :, None] * ops.ones_like(features[..., :1])
+            track = [4 * (centres / self.size - 0.5), features, lateness]
             if self.summary is not None:
                 track.append(self.summary(flatten(cells, 2))[:, None] / 4)
             hidden = self.motion[0](ops.concatenate([flatten(ops.concatenate(track, axis=-1), 2), caption], axis=-1))

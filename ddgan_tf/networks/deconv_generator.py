@@ -10,7 +10,7 @@ from ddgan_tf.networks.blocks import Network, Tensor, depth_to_space, merge_lead
 from ddgan_tf.networks.conditioning import ConditioningAugmentation, to_uniform
 from ddgan_tf.networks.conv_lstm import ConvLSTM
 from ddgan_tf.networks.flow_prior import FlowPrior
-from ddgan_tf.networks.look_map import LookMap, Path
+from ddgan_tf.networks.look_map import Guide, LookMap, Path
 from ddgan_tf.networks.slot_text import DrawnSlots, LearntSlots, SentenceSlot, SlotText
 from ddgan_tf.networks.stages import LookLayers, PaperStage, Stage
 
@@ -21,13 +21,6 @@ class Latents(NamedTuple):
     motion: Tensor
     condition: Tensor  # Normal noise for the conditioning augmentation.
     look: Tensor
-
-
-class Guide(NamedTuple):
-    """Where a real clip has each slot."""
-
-    centres: Tensor  # [B,K,F,2]
-    is_followed: Tensor  # [B]: whether the look maps are drawn there, in place of where the memory takes them.
 
 
 class Drawing(NamedTuple):
@@ -166,9 +159,7 @@ class DeconvGenerator(Network):
             sketch = _to_frames(self.sketch, maps, self.sketch_block)
         if self.look_map is not None:
             path, carried = self.look_map.follow(memory, text.present), self.look_map(look)
-            drawn = path
-            if guide is not None:
-                drawn = Path(ops.where(guide.is_followed[:, None, None, None], guide.centres, path.centre), path.gain)
+            drawn = path if guide is None else Path(guide.apply(path.centre), path.gain)
             sketch = sketch if sketch is None else sketch + self.look_map.for_sketch(carried, drawn, self.sketch_size)
             skip = self.look_map.for_last_stage(carried, drawn if finished is None else drawn.at(finished))
 

@@ -31,6 +31,16 @@ class Path(NamedTuple):
         return Path(*(pick_frames(part, times) for part in self))
 
 
+class Guide(NamedTuple):
+    """Centres that some clips of a batch take in place of their own."""
+
+    centres: Tensor  # [B,K,F,2]
+    is_followed: Tensor  # [B]
+
+    def apply(self, own: Tensor) -> Tensor:
+        return ops.where(self.is_followed[:, None, None, None], self.centres, own)
+
+
 class LookMap(Network):
     def __init__(self, side: int, frame_size: int, channels: int, stage_width: int, has_sketch: bool) -> None:
         super().__init__(autocast=False)

@@ -28,6 +28,7 @@ class DeconvNetworks(Objective):
         super().__init__(generator, losses)
         shape, data, is_paper = config.settings, config.data, critics.critic_style == "paper"
         self.critic_settings, self.size = critics, data.size
+        self.is_scripted = not shape.motion_noise_width  # The caption alone fixes the motion.
         self.variances = {"frame": statistics.frame_variance, "clip": statistics.sketch_variance}
         generator.start_at(statistics.colour)
         # The paper's critic takes pixels as they are.

@@ -11,8 +11,8 @@ from ddgan_tf.data.pipeline import Batch
 from ddgan_tf.networks.blocks import pick
 from ddgan_tf.networks.clip_encoder import ClipEncoder, Posterior
 from ddgan_tf.networks.conditioning import sample_gaussian
-from ddgan_tf.networks.deconv_generator import Guide, Latents
-from ddgan_tf.networks.look_map import Path
+from ddgan_tf.networks.deconv_generator import Latents
+from ddgan_tf.networks.look_map import Guide, Path
 from ddgan_tf.networks.resampling import shrink
 from ddgan_tf.networks.slot_text import SlotText
 from ddgan_tf.training.deconv_networks import DeconvNetworks
@@ -37,15 +37,16 @@ class DeconvObjective(DeconvNetworks):
         if self.encoder is not None:
             # The look comes from frames that are not redrawn. One slot may hide another, so several need more frames.
             glimpsed = view.others[:, : 2 if generator.slots == 1 else 4]
-            posterior = self.encoder(2 * self.standardise(view.frames), view.times, glimpsed, text)
+            is_guided = noise.uniform("guided") >= self._unguided_share(critic_share)
+            script = None
+            if self.is_scripted and generator.look_map is not None:
+                blank = Latents(tf.zeros(latents.motion.shape), latents.condition, tf.zeros(latents.look.shape))
+                script = Guide(tf.stop_gradient(generator.decode(text, blank, view.times).path.centre), ~is_guided)
+            posterior = self.encoder(2 * self.standardise(view.frames), view.times, glimpsed, text, script)
             jitter = noise.normal("posterior", *posterior.mean.shape[1:])
             latent, divergence = sample_gaussian(posterior.mean, posterior.log_deviation, jitter)
             motion, look = tf.split(latent, [latents.motion.shape[2], -1], 2)
-            latents = Latents(motion, latents.condition, look)
-            # Look maps go where the encoder found them. It can mistake one slot for another in a frame, which the
-            # memory's smooth path does not: so once that is learnt, half of such clips follow the memory.
-            unguided = critic_share / 2 if critic_share is not None and generator.slots > 1 else 0.0
-            guide = Guide(posterior.centres, noise.uniform("guided") >= unguided)
+            latents, guide = Latents(motion, latents.condition, look), Guide(posterior.centres, is_guided)
             terms["latent_kl"] = settings.latent_kl_weight * tf.reduce_sum(divergence * text.present, 1)
             terms["grounding"] = GROUNDING_WEIGHT * _grounding(self.encoder, posterior, view, text, batch["tokens"])
 
@@ -70,13 +71,22 @@ class DeconvObjective(DeconvNetworks):
             draws = noise.normal("flow", generator.slots, PRIOR_DRAWS, latent.shape[2])
             times = noise.uniform("flow time", generator.slots, PRIOR_DRAWS, 1)
             error = generator.prior.error(tf.stop_gradient(text.whole()), tf.stop_gradient(latent), draws, times)
-            if generator.slots > 1:
+            if generator.slots > 1 and not self.is_scripted:
                 # A slot that was mistaken for another gets a smudge for its look, which the prior should not learn.
                 error /= tf.stop_gradient(1 + tf.square(astray / TRUSTED_WITHIN)) ** 2
             terms["prior"] = settings.prior_weight * slot_mean(error, text.present)
 
         fakes = {name: self.standardise(images) for name, images in fakes.items()}
         return self.with_critics(terms, self.real(batch, noise), fakes, critic_share, match_share)
+
+    def _unguided_share(self, critic_share: tf.Tensor | None) -> tf.Tensor | float:
+        """Look maps are drawn where the encoder found them, but for this share of clips, which follow the memory.
+
+        The encoder can mistake one slot for another in a frame, and the memory's smooth path, once learnt, does not.
+        """
+        if critic_share is None:
+            return 0.0
+        return critic_share * (1.0 if self.is_scripted else 0.5 if self.generator.slots > 1 else 0.0)
 
 
 def _grounding(encoder: ClipEncoder, posterior: Posterior, view: View, text: SlotText, tokens: tf.Tensor) -> tf.Tensor:

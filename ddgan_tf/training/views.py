@@ -41,7 +41,7 @@ class Standardise(Network):
 
 
 class View(NamedTuple):
-    times: tf.Tensor  # [B,F]: evenly spaced, from a random start.
+    times: tf.Tensor  # [B,F]: one at random from each of F equal parts of the clip.
     frames: tf.Tensor  # [B,F,H,W,C] in [0, 1], at those times.
     chosen: tf.Tensor  # [B,N]: those of them that are redrawn and judged at full size.
     others: tf.Tensor  # [B,F]: all of them in random order, the chosen ones last.
@@ -50,8 +50,10 @@ class View(NamedTuple):
 def choose_view(video: tf.Tensor, settings: CriticSettings, noise: Noise) -> View:
     length = video.shape[1]
     count = min(settings.clip_frames or length, length)
-    start = tf.cast(noise.uniform("start", 1) * length, tf.int32) % length
-    times = (tf.range(count) * length + start) // count
+    # Each frame has its own chance. With one start for all, the generator would learn to show each of them twice.
+    ends = tf.range(count + 1) * length // count
+    spans = ends[1:] - ends[:-1]
+    times = ends[:-1] + tf.cast(noise.uniform("times", count) * length * count, tf.int32) % spans
     order = tf.argsort(noise.uniform("order", count))
     chosen = tf.gather(order, tf.range(settings.critic_frames) % count, axis=1)
     return View(times, tf.cast(pick(video, times), tf.float32) / 255, chosen, order[:, ::-1])
