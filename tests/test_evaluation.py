@@ -149,7 +149,7 @@ def test_shipped_models_follow_their_captions_and_vary(model, name, least):
     captions = [caption for caption, _ in real]
     clips = [clip for batch in model(name).batches(captions, range(len(captions))) for clip in batch.video]
     scores = caption_figures(observe(zip(captions, clips, strict=True), info), observe(real, info))
-    assert name != "sbmg" or scores["drift"] < 4.3
+    assert name != "sbmg" or (scores["drift"] < 2.7 and scores["variety"] > 0.85)
     assert scores["caption_accuracy"] >= least and scores["variety"] > 0.7
 
 

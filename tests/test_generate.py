@@ -344,3 +344,9 @@ def test_an_npz_is_written_without_holding_its_clips(ddgan, tmp_path):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 0.4 * np.load(tmp_path / "a.npz")["video"].nbytes
+
+
+def test_the_deconv_generator_moves_in_every_frame(model):
+    clips = model("sbmg").generate(["3 up and down"] * 32).astype(int)
+    change = np.abs(np.diff(clips, axis=1)).mean((0, 2, 3, 4))
+    assert change.min() > 0.5 * change.max()
