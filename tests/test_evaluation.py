@@ -140,7 +140,7 @@ def test_small_sums_are_scored_against_small_sums(ddgan, tmp_path):
         "tbmg_deconv": 0.85,
         "many": 0.82,
         "math": 0.99,
-        "math_deconv": 0.9,
+        "math_deconv": 0.97,
     }.items(),
 )
 def test_shipped_models_follow_their_captions_and_vary(model, name, least):
