@@ -5,10 +5,17 @@ import sys
 from pathlib import Path
 
 
-def start_tensorflow() -> None:
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def start_tensorflow(for_training: bool = False) -> None:
     """Import TensorFlow without its start-up notices, which it prints before it reads any log level."""
     if "tensorflow" in sys.modules:
         return
+    if for_training:
+        # A step is many small ops. Running two at once is faster than splitting each between all the cores.
+        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(max(usable_cores() // 2, 1)))
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     sys.stderr.flush()
     saved = os.dup(2)

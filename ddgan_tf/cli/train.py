@@ -79,7 +79,7 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
             recipe = _inherit(recipe, asdict(model.config.settings), given, f"The generator is that of {model.path}")
         _refuse_unused(recipe.generator, given | from_preset)
     dataset = provide_data(values, given, is_resumed)
-    start_tensorflow()
+    start_tensorflow(for_training=True)
     from ddgan_tf.training.strategy import make_strategy
 
     strategy = make_strategy(values.cpu_replicas)
