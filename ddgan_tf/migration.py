@@ -17,7 +17,8 @@ _FORMAT_1_ALIKE_WORDS = list("0123456789")
 
 def migrate_config(old: Json) -> Json:
     """A format 1 `blueprint` as a model config."""
-    settings = dict(old["settings"])
+    # The tokenizer of made sets is their grammar, whatever this says.
+    settings = old["settings"] | {"tokenizer": "words" if old["data"]["kind"] == "imported" else "signs"}
     is_wordwise = settings["generator"] == "deconv" and settings["word_width"] > 0
     has_drawn_words = is_wordwise or settings["generator"] == "layered"
     drawn_words = settings["drawn_words"] if has_drawn_words else []

@@ -53,6 +53,9 @@ class GeneratorSettings(Settings):
     """The generator's architecture."""
 
     generator: str = setting("deconv", "the paper's generator, or one layer a glyph", ("deconv", "layered"))
+    tokenizer: str = setting(
+        "signs", "`words` drops all punctuation of imported captions, and splits only at spaces", ("signs", "words")
+    )
     text_encoder: str = setting("lstm", "`mean` averages the word embeddings instead", ("lstm", "mean"))
     text_width: int = setting(32, "width of the word embedding and of each LSTM", low=1)
     slots: int = deconv_setting(1, "things in a clip that move on their own", low=1)
@@ -108,6 +111,9 @@ class LossSettings(Settings):
     reconstruction_weight: float = deconv_setting(15.0, "weight of redrawing encoded real clips; 0 for a plain GAN")
     latent_kl_weight: float = deconv_setting(0.02, "weight of the encoder's KL term; lower keeps more detail")
     prior_weight: float = deconv_setting(1.0, "weight of learning the encoder's latent values; 0 for normal noise")
+    word_dropout: float = deconv_setting(
+        0.0, "share of captions that lose some words, so that any may be left out", high=1
+    )
     clip_weight: float = deconv_setting(0.3, "weight of the clip critic")
     frame_weight: float = setting(1.0, "weight of the frame critic")
     match_weight: float = setting(0.5, "weight of matching the caption, as a share of each critic's weight")
@@ -138,7 +144,7 @@ class TrainingSettings(Settings):
     average_decay: float = setting(0.99, "decay of the generator's averaged weights", high=0.9999)
     precision: str = setting("float32", "mixed precision is for GPUs", ("float32", "mixed_bfloat16"))
     checkpoint_every: int = setting(500, "steps between checkpoints, each with validation and samples", low=1)
-    validation_clips: int = setting(300, "clips of a made set that are scored at each checkpoint; 0 for none")
+    validation_clips: int = setting(300, "clips that are scored at each checkpoint; 0 for none")
     min_variety: float = setting(0.7, "the best model must keep this share of real clips' glyph variety")
 
     def __post_init__(self) -> None:

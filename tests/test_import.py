@@ -14,11 +14,13 @@ from imageio_ffmpeg import get_ffmpeg_exe
 from PIL import Image
 
 from ddgan_tf.data.importing.caption_sheet import read_sheet
+from ddgan_tf.data.importing.folder import open_file
 from ddgan_tf.data.importing.sync_draw import WORDS
 from ddgan_tf.data.store import Dataset
 from ddgan_tf.errors import UserError
+from ddgan_tf.media.footage import WHOLE, ClipFormat, Span, choose_frames, cut_clips
 from ddgan_tf.media.gif import encode_gif
-from ddgan_tf.media.reading import ClipFormat, Span, read_animation, read_clip
+from ddgan_tf.media.pictures import open_animation
 from ddgan_tf.text.lists import from_cell, read_caption_list, to_cell
 
 
@@ -42,6 +44,18 @@ def write_video(path, clip, *options):
         path,
         data=clip.tobytes(),
     )
+
+
+def read_clip(path, form, span=WHOLE):
+    (clip,) = cut_clips(open_file(path, form, span), form)
+    return clip
+
+
+def read_animation(path, count):
+    footage = open_animation(path)
+    return [
+        frame.convert("RGBA") for frame in footage.frames(choose_frames(footage, ClipFormat(max(count, 2)))[0][:count])
+    ]
 
 
 def columns(clip):
@@ -94,11 +108,10 @@ def test_rotation_transparency_deep_greys_and_uneven_timing(tmp_path):
         "clear": Image.new("RGBA", (8, 8), (255, 0, 0, 0)),
         "deep": Image.fromarray(np.full((8, 8), 0x8000, np.uint16)),
     }.items():
-        (tmp_path / name).mkdir()
-        image.save(tmp_path / name / "0.png")
-    assert not read_clip(tmp_path / "clear", ClipFormat()).any()
-    assert read_clip(tmp_path / "clear", ClipFormat(background="white")).min() == 255
-    assert np.unique(read_clip(tmp_path / "deep", ClipFormat(channels=1))) == [128]
+        image.save(tmp_path / f"{name}.png")
+    assert not read_clip(tmp_path / "clear.png", ClipFormat()).any()
+    assert read_clip(tmp_path / "clear.png", ClipFormat(background="white")).min() == 255
+    assert np.unique(read_clip(tmp_path / "deep.png", ClipFormat(channels=1))) == [128]
 
     Image.new("L", (8, 8), 0).save(
         tmp_path / "held.gif", save_all=True, append_images=[Image.new("L", (8, 8), 255)], duration=[300, 100]
@@ -149,7 +162,7 @@ def test_a_source_with_nothing_usable_leaves_nothing(ddgan, tmp_path):
 def test_clips_past_the_limits_are_refused(tmp_path):
     gif = encode_gif(np.zeros((1, 1, 1, 1), np.uint8))
     frame = gif[gif.index(b"!\xf9") : -1]
-    (tmp_path / "wide.gif").write_bytes(gif[:6] + struct.pack("<HH", 5000, 1) + gif[10:])
+    (tmp_path / "wide.gif").write_bytes(gif[:6] + struct.pack("<HH", 5000, 3) + gif[10:])
     (tmp_path / "vast.gif").write_bytes(gif[:6] + struct.pack("<HH", 65000, 65000) + gif[10:])
     (tmp_path / "long.gif").write_bytes(gif[:-1] + frame * 20000 + b";")
     write_video(tmp_path / "wide.mp4", np.zeros((1, 16, 4112, 3), np.uint8))

@@ -234,6 +234,20 @@ def test_free_captions_are_normalised_and_unknown_words_are_named():
     assert b'"cube"' in errors[1].numpy()
 
 
+def test_free_captions_keep_the_signs_that_carry_meaning():
+    def read(typed, *tokenizer):
+        return [text.decode() for text in normalise_free_text(tf.constant(typed), *tokenizer).numpy()]
+
+    distinct = "3+4|3-4|34|-3|3|3:4|3.4|3,4|3 4|3!|(3+4)*2|3+(4*2)|3+4*2|3 + ? = 7|1:2:3|5-2-1|2*(1-(3-4))".split("|")
+    assert [text.replace(" ", "") for text in read(distinct)] == [text.replace(" ", "") for text in distinct]
+    assert len(set(read(distinct))) == len(distinct) and len(set(read(["3-4", "3 − 4", "３－４", "3 – 4"]))) == 1
+    assert read(["红色的圆，向左。", "A ball (red): 2, 3 or COVID-19?"]) == [
+        "红 色 的 圆 向 左",
+        "a ball red 2 3 or covid 19",
+    ]
+    assert read(["3-4", "红色"], "words") == ["3 4", "红色"]
+
+
 def test_folding_in_the_graph_agrees_with_icu():
     rng = random.Random(0)
     ranges = [(0x20, 0x7F), (0xA0, 0x250), (0x370, 0x530), (0x1E00, 0x2200), (0x3041, 0x3400), (0xAC00, 0xD7A4)]

@@ -36,7 +36,7 @@ class Contestant:
             )
         if not RunFolder(run_dir).restore(GAN(self.objective, self.plan.recipe.training).state()).critic_share:
             raise UserError(f"{run_dir} has no checkpoint with trained critics yet.")
-        self.sampler = open_sampler(run_dir / LATEST, select_legible=False)
+        self.sampler = open_sampler(run_dir / LATEST, select_sums=False)
 
     def share_called_real(self, indices: np.ndarray, clips: np.ndarray) -> float:
         """Averaged over its critics, for clips of the captions at `indices` in the data set."""
@@ -51,7 +51,7 @@ class Contestant:
 
 
 def compare(first: Path, second: Path, data_dir: str, samples: int) -> dict[str, Any]:
-    dataset = Dataset.open(Path(data_dir or RunFolder(first).description()["data"]["folder"]))
+    dataset = Dataset.open(Path(data_dir)) if data_dir else RunFolder(first).find_data()
     indices = dataset.indices("test")[:samples]
     if not indices.size:
         raise UserError(f"{dataset.folder} has no test split.")

@@ -9,13 +9,16 @@ import tensorflow as tf
 
 from ddgan_tf.assembly.generators import build_generator
 from ddgan_tf.data.pipeline import read_stored_clip, whole_clip
-from ddgan_tf.data.store import IMPORTED, Dataset
+from ddgan_tf.data.store import Dataset
+from ddgan_tf.digits.board.objective import HandObjective
 from ddgan_tf.digits.captions.canonical import DIGITS, SYMBOLS
 from ddgan_tf.digits.captions.scope import SPELLING_OUT, VOCABULARY, longest_captions
 from ddgan_tf.digits.layered.examples import tracked_glyphs
 from ddgan_tf.digits.layered.objective import LayeredObjective
+from ddgan_tf.digits.scenes.settings import NUMERALS, SCENES
 from ddgan_tf.digits.scoring.scores import validator
 from ddgan_tf.errors import UserError
+from ddgan_tf.evaluation.pixels import pixel_validator
 from ddgan_tf.networks.model_config import ModelConfig
 from ddgan_tf.settings import Recipe
 from ddgan_tf.text.tokenizer import build_vocabulary, encode, normalise_free_text, split_words
@@ -30,9 +33,10 @@ STATISTICS_PIXELS = 2**23
 def make_plan(dataset: Dataset, recipe: Recipe) -> Plan:
     if not dataset.indices("train").size:
         raise UserError(f"{dataset.folder} has no clip in its train split.")
-    is_made, is_layered = dataset.info.kind != IMPORTED, recipe.generator.generator == "layered"
+    is_made, is_layered = dataset.info.kind in SCENES, recipe.generator.generator == "layered"
+    is_hand = is_layered and dataset.info.kind == NUMERALS
     _check_objective(recipe)
-    prepare = tracked_glyphs(dataset, recipe.critics.critic_frames) if is_layered else whole_clip
+    prepare = tracked_glyphs(dataset, recipe.critics.critic_frames) if is_layered and not is_hand else whole_clip
 
     captions = tf.constant([row.text for row in dataset.rows])
     if is_made:
@@ -42,23 +46,26 @@ def make_plan(dataset: Dataset, recipe: Recipe) -> Plan:
         )
         vocabulary = VOCABULARY
     else:
-        captions = normalise_free_text(captions)
+        captions = normalise_free_text(captions, recipe.generator.tokenizer)
         sizing = tf.gather(captions, dataset.indices("train"))
         vocabulary = build_vocabulary(sizing)
     sentences = [[word.decode() for word in words] for words in split_words(sizing).to_list()]
-    slots, drawn_words = _slots(recipe, sentences, is_made)
+    slots, drawn_words = (1, ()) if is_hand else _slots(recipe, sentences, is_made)
     has_prior, alike_words = recipe.losses.has_prior and not is_layered, tuple(DIGITS) if drawn_words else ()
     config = ModelConfig(
         recipe.generator, dataset.info, vocabulary, max(map(len, sentences)), slots, has_prior, drawn_words, alike_words
     )
 
     def build_objective(generator: keras.Model) -> Objective:
+        if is_hand:
+            return HandObjective(generator, recipe.losses, _some_clips(dataset).mean(0))
         if is_layered:
             return LayeredObjective(generator, config, recipe.critics, recipe.losses)
-        return DeconvObjective(generator, config, recipe.critics, recipe.losses, _statistics(dataset, recipe))
+        statistics = Statistics.of(_some_clips(dataset), recipe.critics.clip_size)
+        return DeconvObjective(generator, config, recipe.critics, recipe.losses, statistics)
 
     tokens, _ = encode(captions, vocabulary, config.max_tokens)
-    scoring = partial(validator, info=dataset.info) if is_made else None
+    scoring = partial(validator, info=dataset.info) if is_made else partial(pixel_validator, dataset=dataset)
     return Plan(dataset, recipe, config, tokens, prepare, partial(build_generator, config), build_objective, scoring)
 
 
@@ -92,7 +99,7 @@ def _check_objective(recipe: Recipe) -> None:
         raise UserError("--reconstruction_weight=0 needs the clip critic: nothing else would teach the motion.")
 
 
-def _statistics(dataset: Dataset, recipe: Recipe) -> Statistics:
+def _some_clips(dataset: Dataset) -> np.ndarray:
     count = max(8, STATISTICS_PIXELS // (dataset.info.frames * dataset.info.size**2))
     chosen = np.random.default_rng(0).permutation(dataset.indices("train"))[:count]
-    return Statistics.of(np.stack([read_stored_clip(dataset, index) for index in chosen]), recipe.critics.clip_size)
+    return np.stack([read_stored_clip(dataset, index) for index in chosen])

@@ -30,8 +30,8 @@ def shipped(name: str) -> Sampler:
     return open_sampler(find_model(name))
 
 
-def route(captions: Sequence[str]) -> list[Sampler]:
+def route(captions: Sequence[str], counters: bool = False) -> list[Sampler]:
     """The model for each caption. Every caption is checked before any clip is drawn."""
     readings = explain(captions)
     RefusedCaption.raise_any(enumerate(error for _, error in readings))
-    return [shipped(best_model_for(understood)) for understood, _ in readings]
+    return [shipped(best_model_for(understood, counters)) for understood, _ in readings]

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from ddgan_tf.data.pipeline import read_stored_clip
-from ddgan_tf.data.store import IMPORTED, Dataset, DatasetInfo
+from ddgan_tf.data.store import Dataset, DatasetInfo
 from ddgan_tf.digits.legibility.selection import ILLEGIBLE_ERROR
 from ddgan_tf.digits.scenes.make import scene_for
 from ddgan_tf.digits.scenes.mnist import load_digits
+from ddgan_tf.digits.scenes.settings import SCENES
 from ddgan_tf.errors import RefusedCaption, UserError
 from ddgan_tf.inference.sampler import Sampler
 from ddgan_tf.media.presentation import Presentation, present
@@ -20,7 +21,9 @@ def study_clips(models: Mapping[str, Sampler], count: int, data_dir: str) -> Ite
     real: dict[str, list[tuple[str, np.ndarray]]] = {}
     for name, model in models.items():
         data = model.config.data
-        is_made = data.kind != IMPORTED
+        if model.layers:
+            raise UserError(f"{name} draws boards, and there are no real boards to rate it against. Leave it out.")
+        is_made = data.kind in SCENES
         source = f"real {data.kind} {data.size}px" if is_made else "real imported"
         clips = []
         if source not in real:

@@ -1,4 +1,4 @@
-"""Usage: ddgan dataset make sbmg|tbmg|many|math --out=DIR"""
+"""Usage: ddgan dataset make sbmg|tbmg|many|math|numerals --out=DIR"""
 
 from absl import flags
 
@@ -9,7 +9,7 @@ from ddgan_tf.cli.options import (
     read_settings,
     required_path,
 )
-from ddgan_tf.digits.scenes.settings import SCENES, SceneSettings
+from ddgan_tf.digits.scenes.settings import MADE_SETS, SceneSettings
 from ddgan_tf.errors import UserError
 from ddgan_tf.runtime import start_tensorflow
 
@@ -22,8 +22,8 @@ def define_flags(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues, arguments: list[str]) -> None:
     (kind,) = expect_arguments(arguments, "The data set's name")
-    if kind not in SCENES:
-        raise UserError(f"unknown data set {kind!r}. Choose one of: {', '.join(SCENES)}.")
+    if kind not in MADE_SETS:
+        raise UserError(f"unknown data set {kind!r}. Choose one of: {', '.join(MADE_SETS)}.")
     out, settings = required_path(values, "out"), read_settings(values, SceneSettings)
     if settings.mnist == "download":
         start_tensorflow()

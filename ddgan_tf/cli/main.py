@@ -15,6 +15,7 @@ from ddgan_tf.errors import UserError
 # `define_flags(values)` and `run(values, arguments)`, and may have `rewrite_arguments(argv)`.
 COMMANDS = {
     "generate": "Turn a caption into a clip",
+    "lesson": "Turn a topic into a video or a worksheet",
     "explain": "Show how a caption is understood",
     "web": "Open a page to type captions into",
     "train": "Train a model, or resume its run",

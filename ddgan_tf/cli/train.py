@@ -12,7 +12,7 @@ from absl import flags
 from ddgan_tf.cli.main import parse_flags
 from ddgan_tf.cli.options import define, define_settings, expect_arguments, read_settings
 from ddgan_tf.cli.training_data import provide_data
-from ddgan_tf.digits.scenes.settings import SCENES, SceneSettings
+from ddgan_tf.digits.scenes.settings import MADE_SETS, SceneSettings
 from ddgan_tf.errors import UserError
 from ddgan_tf.inference.catalog import find_model
 from ddgan_tf.inference.model_file import read_model
@@ -28,7 +28,7 @@ def define_flags(values: flags.FlagValues) -> None:
     define(values, "preset", "", f"settings to start from: {presets}")
     define(values, "flagfile_name", "", "")  # Set by `rewrite_arguments`.
     define(values, "run_dir", "", "the run's folder; if not given, runs/ and the name of the preset or flagfile")
-    define(values, "dataset", "", f"the data set to make if --data_dir is missing: {', '.join(SCENES)}")
+    define(values, "dataset", "", f"the data set to make if --data_dir is missing: {', '.join(MADE_SETS)}")
     define(values, "data_dir", "", "the data set's folder; under data/ if not given")
     define(values, "stop_after", 0, "pause after this many more steps", lower_bound=0)
     define(values, "init_from", "", "a model whose architecture and weights a new run's generator starts from")
@@ -78,7 +78,7 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
             model = read_model(find_model(values.init_from))
             recipe = _inherit(recipe, asdict(model.config.settings), given, f"The generator is that of {model.path}")
         _refuse_unused(recipe.generator, given | from_preset)
-    dataset = provide_data(values, given, is_resumed)
+    dataset = provide_data(values, given, folder if is_resumed else None)
     start_tensorflow(for_training=True)
     from ddgan_tf.training.strategy import make_strategy
 

@@ -1,6 +1,7 @@
 """The data set that `ddgan train` is to use: found, or made, and checked against the flags."""
 
 import sys
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 
@@ -9,17 +10,21 @@ from absl import flags
 from ddgan_tf.cli.options import read_settings
 from ddgan_tf.data.store import IMPORTED, Dataset
 from ddgan_tf.digits.scenes.make import describe, make_dataset
-from ddgan_tf.digits.scenes.settings import SCENES, SceneSettings
+from ddgan_tf.digits.scenes.settings import MADE_SETS, SCENES, SceneSettings
 from ddgan_tf.errors import UserError
 from ddgan_tf.files import is_vacant
 from ddgan_tf.runtime import start_tensorflow
+from ddgan_tf.training.run_folder import RunFolder
 
 
-def provide_data(values: flags.FlagValues, given: set[str], is_resumed: bool) -> Dataset:
+def provide_data(values: flags.FlagValues, given: set[str], resumed: RunFolder | None) -> Dataset:
     """`given` names the flags that the user set. A resumed run knows its data by their fingerprint."""
     kind, scene = values.dataset, read_settings(values, SceneSettings)
-    if kind not in ("", *SCENES):
-        raise UserError(f"--dataset={kind} must be one of: {', '.join(SCENES)}.")
+    if resumed and not given & {"data_dir", "dataset", *vars(scene)}:
+        with suppress(UserError):  # Its preset may name another set by now. A made set that is gone is made again.
+            return resumed.find_data()
+    if kind not in ("", *MADE_SETS):
+        raise UserError(f"--dataset={kind} must be one of: {', '.join(MADE_SETS)}.")
     if not values.data_dir and not kind:
         raise UserError("--data_dir is needed: a folder from `ddgan dataset import` or `ddgan dataset make`.")
     folder = Path(values.data_dir).expanduser() if values.data_dir else _usual_folder(kind, scene)
@@ -30,7 +35,7 @@ def provide_data(values: flags.FlagValues, given: set[str], is_resumed: bool) ->
     dataset = Dataset.open(folder)
     info = dataset.info
     # A preset's data set is only what it makes when it is given none.
-    if kind not in ("", info.kind) and (info.kind != IMPORTED or "dataset" in given) and not is_resumed:
+    if kind not in ("", info.kind) and (info.kind != IMPORTED or "dataset" in given) and not resumed:
         raise UserError(
             f"{folder} holds {info.kind} clips, not --dataset={kind}. Add --dataset= to train on them all the same."
         )

@@ -18,14 +18,13 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
     source = chosen_source(values)
     from ddgan_tf.assembly.router import route
     from ddgan_tf.web.hosting import host
-    from ddgan_tf.web.page import EXAMPLES, create_page
+    from ddgan_tf.web.page import EXAMPLES, LESSONS, create_page
 
-    if source is None:
-        # Drawing each example twice loads and traces its model, so that the first click is quick.
-        for example, model in zip(EXAMPLES * 2, route(EXAMPLES * 2), strict=True):
-            model.draw([example], [0])
-        page = create_page(lambda caption: route([caption])[0])
-    else:
-        errors = source.draw(EXAMPLES, [0] * len(EXAMPLES)).error
-        page = create_page(lambda _: source, [text for text, error in zip(EXAMPLES, errors, strict=True) if not error])
+    examples = []
+    for example, model in zip(EXAMPLES, [source] * len(EXAMPLES) if source else route(EXAMPLES), strict=True):
+        # Drawing twice loads and traces a model, so that the first click is quick.
+        errors = [(model.layers or model).draw([example], [0]).error[0] for _ in range(2)]
+        examples += [example] * (not any(errors))
+    examples += LESSONS * (source is None or bool(source.layers))
+    page = create_page(lambda caption, counters: source or route([caption], counters)[0], examples)
     host(page, values.host, values.port)

@@ -38,6 +38,7 @@ class Row(NamedTuple):
     text: str
     split: str
     held_out: bool = False  # Its caption is a combination that the train split never shows.
+    video: str = ""  # Clips that were cut from one video have the same number here.
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,13 @@ class Dataset:
         try:
             with metadata.open(encoding="utf-8-sig", newline="") as lines:
                 rows = [
-                    Row(row["file_name"], from_cell(row["text"]), row["split"], row.get("held_out") == "1")
+                    Row(
+                        row["file_name"],
+                        from_cell(row["text"]),
+                        row["split"],
+                        row.get("held_out") == "1",
+                        row.get("video") or "",
+                    )
                     for row in csv.DictReader(lines)
                 ]
         except (KeyError, ValueError, csv.Error) as error:
@@ -85,7 +92,7 @@ class Dataset:
     @property
     def fingerprint(self) -> str:
         """Changes with any clip or caption, but not when the folder moves."""
-        return content_hash(json.dumps([self.digest, self.rows]).encode())
+        return content_hash(json.dumps([self.digest, [row[:4] for row in self.rows]]).encode())
 
 
 class DatasetWriter:
@@ -97,15 +104,15 @@ class DatasetWriter:
         self._digest = hashlib.sha256()
         (folder / "clips").mkdir()
 
-    def add(self, gif: bytes, text: str, split: str, held_out: bool = False) -> None:
+    def add(self, gif: bytes, text: str, split: str, held_out: bool = False, video: str = "") -> None:
         file_name = f"clips/{len(self.rows):06d}.gif"
         (self.folder / file_name).write_bytes(gif)
         self._digest.update(gif)
-        self.rows.append(Row(file_name, text, split, held_out))
+        self.rows.append(Row(file_name, text, split, held_out, video))
 
     def finish(self, info: DatasetInfo) -> None:
         with (self.folder / "metadata.csv").open("w", encoding="utf-8", newline="") as lines:
-            cells = [(name, to_cell(text), split, int(held_out)) for name, text, split, held_out in self.rows]
+            cells = [(name, to_cell(text), split, int(held), video) for name, text, split, held, video in self.rows]
             csv.writer(lines).writerows([Row._fields, *cells])
         contents = {"clips": len(self.rows), "clips_sha256": self._digest.hexdigest()}
         write_json(self.folder / "dataset.json", {"format": FORMAT, **asdict(info), **contents})

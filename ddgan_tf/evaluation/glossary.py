@@ -14,7 +14,7 @@ FIGURES = {
     "caption_accuracy": Figure(
         "Clips that are right",
         HIGH,
-        "A detector finds all that the caption names, moving as it says, and nothing else.",
+        "A network finds what the caption says in the clip.",
     ),
     "digit_accuracy": Figure("Right symbols", HIGH, "The same, whatever the motion."),
     "motion_accuracy": Figure("Right motion", HIGH, "The same, whatever the symbols."),
@@ -30,6 +30,11 @@ FIGURES = {
         "Variety",
         "near 1",
         "How much drawings of one caption differ, as a share of real clips'. Always the same clip gives 0.",
+    ),
+    "motion": Figure("Amount of motion", "near 1", "How much pixels change between frames, as a share of real clips'."),
+    "coverage": Figure("Coverage", LIKE_REAL, "The share of training videos that hold the nearest frame to some clip."),
+    "nearest_training_clip": Figure(
+        "Distance to training clips", LIKE_REAL, "In grey levels, to the nearest. Well below real clips' means copying."
     ),
     "spread": Figure("Spread", "near 1", "How much their starting places differ, as a share of real clips'."),
     "drift": Figure("Drift", LOW, "How much a glyph changes shape between its first and last frames."),
@@ -47,10 +52,12 @@ FIGURES = {
     ),
 }
 CONTROLS = {
-    "real": ("Real clips", "Real clips that are not in the reference set: the best score to expect."),
+    "real": ("Real clips", "Real clips that training never showed: the score to aim for."),
+    "training": ("Training clips", "Training clips that are not in the reference set: what copying scores."),
     "frozen_frames": ("Frozen", "Real clips with one frame repeated: what no motion scores."),
     "shuffled_frames": ("Shuffled", "Real clips with their frames in random order: what senseless motion scores."),
     "wrong_captions": ("Wrong captions", "Real clips under other captions: what ignoring the caption scores."),
+    "one_clip_per_caption": ("Collapsed", "One real clip for each caption: what no variety scores."),
     "one_glyph_per_digit": ("Collapsed", "Real clips with one glyph for each digit: what no variety scores."),
 }
 RECORD = {

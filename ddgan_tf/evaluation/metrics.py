@@ -1,10 +1,12 @@
 """Figures that apply to any clips."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 SHOWN = 12  # Samples in a report.
+CaptionedClips = Iterable[tuple[str, np.ndarray]]  # With uint8 `[T,H,W,C]`.
 Figures = dict[str, float | None]  # None where the clips gave too little to measure.
 
 
@@ -23,11 +25,10 @@ class Evaluation(NamedTuple):
 def frechet_distance(first: np.ndarray, second: np.ndarray) -> float:
     """Between the Gaussians fitted to two sets of features `[N,F]`."""
     first, second = first.astype(np.float64), second.astype(np.float64)
-    spread, other_spread = (np.atleast_2d(np.cov(features, rowvar=False)) for features in (first, second))
-    values, vectors = np.linalg.eigh(spread)
-    root = (vectors * np.sqrt(values.clip(0))) @ vectors.T
-    shared = np.sqrt(np.linalg.eigvalsh(root @ other_spread @ root).clip(0)).sum()
-    return float(np.square(first.mean(0) - second.mean(0)).sum() + np.trace(spread + other_spread) - 2 * shared)
+    # Each covariance is `root.T @ root`. A root has no more rows than there are samples or features.
+    root, other = (np.linalg.qr(rows - rows.mean(0), "r") / np.sqrt(len(rows) - 1) for rows in (first, second))
+    spreads = np.square(root).sum() + np.square(other).sum() - 2 * np.linalg.svdvals(root @ other.T).sum()
+    return float(np.square(first.mean(0) - second.mean(0)).sum() + spreads)
 
 
 def inception_score(odds: np.ndarray) -> float:

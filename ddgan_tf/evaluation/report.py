@@ -17,10 +17,19 @@ def _cell(name: str, value: float | None) -> str:
     return f"{value:.1%}" if name.endswith("accuracy") or name == "overlap" else f"{value:.3f}"
 
 
+def _real(figures: dict[str, Any]) -> dict[str, Any]:
+    """The first control: held-out real clips, if there are any."""
+    return next(iter(figures["controls"].values()))
+
+
+def _remarks(figures: dict[str, Any]) -> list[str]:
+    return figures.get("notes", []) + figures.get("skipped", [])
+
+
 def rows(figures: dict[str, Any]) -> list[list[str]]:
     """A header, then a row for each figure."""
     columns = {"measured": figures, **figures["controls"]}
-    names = figures["controls"]["real"]
+    names = _real(figures)
     return [["", *columns], *([name, *(_cell(name, column[name]) for column in columns.values())] for name in names)]
 
 
@@ -28,12 +37,12 @@ def record(figures: dict[str, Any]) -> dict[str, str]:
     def plain(value: Any) -> str:
         return ", ".join(map(" ".join, value.items())) if isinstance(value, dict) else str(value)
 
-    return {title: plain(figures[key]) for key, title in RECORD.items() if key in figures}
+    return {title: plain(figures[key]) for key, title in RECORD.items() if figures.get(key, {}) != {}}
 
 
 def verdict(figures: dict[str, Any]) -> str:
     """A few sentences that a reader can stop at."""
-    real, accuracy, variety = figures["controls"]["real"], figures["caption_accuracy"], figures["variety"]
+    real, accuracy, variety = _real(figures), figures["caption_accuracy"], figures["variety"]
     sentences = []
     if accuracy is not None:
         comparison = (
@@ -50,8 +59,11 @@ def verdict(figures: dict[str, Any]) -> str:
             "about as varied as" if variety >= 0.9 else "less varied than" if variety >= 0.5 else "far less varied than"
         )
         sentences.append(f"They are {degree} real clips ({variety:.2f} of their variety).")
-    if real["fid"] > 0:
-        times = figures["fid"] / real["fid"]
+    if figures.get("motion") is not None:
+        sentences.append(f"They move {figures['motion']:.2f} times as much as real clips.")
+    # Only a control of as many clips as were scored has a comparable FID.
+    if (floor := figures["controls"].get("training", real)["fid"]) and floor > 1e-6:
+        times = figures["fid"] / floor
         sentences.append(f"Their frames are {times:.1f} times as far from real ones as other real frames are (FID).")
     return " ".join(sentences)
 
@@ -61,7 +73,7 @@ def as_text(figures: dict[str, Any]) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for name, *cells in table]
     noted = [f"{title}: {value}" for title, value in record(figures).items()]
-    return "\n".join([verdict(figures), "", *lines, "", *noted, *figures.get("skipped", [])])
+    return "\n".join([verdict(figures), "", *lines, "", *noted, *_remarks(figures)])
 
 
 def as_html(title: str, evaluation: Evaluation) -> str:
@@ -88,5 +100,5 @@ def as_html(title: str, evaluation: Evaluation) -> str:
         sheets={"The first clips scored": embed(evaluation.samples), "Real clips": embed(evaluation.real_samples)},
         confusion=figures.get("confusion"),
         record=record(figures),
-        skipped=figures.get("skipped", []),
+        skipped=_remarks(figures),
     )

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from ddgan_tf.errors import UserError
 from ddgan_tf.settings import Settings, setting
 
 
@@ -14,10 +13,5 @@ class EvaluationSettings(Settings):
     select_legible: bool = setting(True, "sums: keep the most legible drawing of each glyph, as generating does")
     size: int = setting(0, "with --clips: the size to score them at; 0 to choose it", choices=(0, 64, 128))
     frames: int = setting(0, "with --clips: their frame count; 0 for the data set's usual count")
-    inception: str = setting("", "for clips that are not digits: `download`, or a file of InceptionV3's weights")
-    data_dir: str = setting("", "with --inception: the data set of real clips to compare with")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if bool(self.inception) != bool(self.data_dir):
-            raise UserError("--inception and --data_dir go together.")
+    data_dir: str = setting("", "a data set to compare with; a run of imported clips finds its own")
+    inception: str = setting("download", "InceptionV3's weights, for such a set's FID: `download`, a file, or `none`")

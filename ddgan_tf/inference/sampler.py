@@ -21,6 +21,8 @@ PIXELS_PER_BATCH = 2**22  # Larger batches outgrow the CPU's cache and run slowe
 class Sampler(ClipSource):
     """For free captions. A subclass may read captions by a grammar, and check what it draws."""
 
+    layers: "Sampler | None" = None
+
     def __init__(self, model: ModelFile, generator: keras.Model) -> None:
         self.config, self.notes, self.generator = model.config, model.notes, generator
         assign(named_weights(generator), model.weights, model.path)
@@ -41,7 +43,7 @@ class Sampler(ClipSource):
     def understand(self, captions: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """Strings `[N]` to how each is understood, its words with spaces between them, and its error."""
         typed, error = screen(captions)
-        understood = normalise_free_text(typed)
+        understood = normalise_free_text(typed, self.config.settings.tokenizer)
         return understood, understood, error
 
     def render(self, understood: tf.Tensor, tokens: tf.Tensor, noise: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor | str]:

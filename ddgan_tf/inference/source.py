@@ -55,6 +55,8 @@ def _checked(seeds: Sequence[int]) -> list[int]:
 class ClipSource(ABC):
     clip_shape: tuple[int, ...]  # [T,H,W,C]
     batch_size: int
+    # If files of any size are drawn from the model's layers: the source whose clips are those layers.
+    layers: "ClipSource | None" = None
 
     @abstractmethod
     def _draw(self, captions: Sequence[str], seeds: Sequence[int]) -> Clips:

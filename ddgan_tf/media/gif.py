@@ -7,8 +7,10 @@ DEFAULT_FPS = 10
 _KEEP_PREVIOUS_FRAME = 1
 
 
-def encode_gif(clip: np.ndarray, fps: float = DEFAULT_FPS) -> bytes:
+def encode_gif(clip: np.ndarray, fps: float = DEFAULT_FPS, lengths: np.ndarray | int = 1) -> bytes:
     """Encode uint8 `[T,H,W,C]` as a looping GIF of exactly T frames. Grey clips are lossless.
+
+    Each frame is held for its entry of `lengths`.
 
     Pillow's own writer merges identical frames, which would shorten a still clip. Each frame here
     holds only the rectangle that changed, which both Pillow and `tf.io.decode_gif` read correctly.
@@ -27,7 +29,7 @@ def encode_gif(clip: np.ndarray, fps: float = DEFAULT_FPS) -> bytes:
     changed = np.ones(indices.shape, bool)
     changed[1:] = indices[1:] != indices[:-1]
     # GIF time is in hundredths of a second: rounding each frame's end keeps the clip's length.
-    durations = np.diff(np.round(np.arange(frames + 1) * 100 / fps)).astype(int) * 10
+    durations = np.diff(np.round(np.cumsum(np.r_[0, np.broadcast_to(lengths, frames)]) * 100 / fps)).astype(int) * 10
     for frame, rows, columns, duration in zip(
         indices, _spans(changed.max(2)), _spans(changed.max(1)), durations.tolist(), strict=True
     ):

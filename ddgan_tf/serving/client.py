@@ -1,6 +1,7 @@
 """A gRPC client of a served model: `Client("localhost:8500").generate(["3 + 4"])`."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Any
 
 import grpc
@@ -10,7 +11,7 @@ from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServic
 
 from ddgan_tf.errors import UserError
 from ddgan_tf.inference.source import Clips, ClipSource, request_limit
-from ddgan_tf.serving.layout import DEFAULT_NAME
+from ddgan_tf.serving.layout import DEFAULT_NAME, LAYERS
 from ddgan_tf.serving.protocol import predict_request
 from ddgan_tf.settings import MAX_CAPTION_BYTES
 
@@ -23,6 +24,8 @@ class ServerError(UserError):
 
 
 class Client(ClipSource):
+    layers: "Client | None" = None
+
     def __init__(self, server: str, model_name: str = DEFAULT_NAME, timeout: float = 30) -> None:
         """`server` is HOST:PORT, and `timeout` is each request's deadline in seconds."""
         self.server, self.model_name, self.timeout = server, model_name, timeout
@@ -35,7 +38,14 @@ class Client(ClipSource):
         outputs = signatures.signature_def["seeded"].outputs
         if "video" not in outputs:
             raise ServerError(f"The model {model_name!r} at {server} is not a ddgan export.")
-        self.clip_shape = tuple(axis.size for axis in outputs["video"].tensor_shape.dim[1:])
+        if LAYERS in signatures.signature_def:
+            self.layers = copy(self)
+            self.layers._use(LAYERS, signatures)
+        self._use("seeded", signatures)
+
+    def _use(self, name: str, signatures: SignatureDefMap) -> None:
+        self._signature, shape = name, signatures.signature_def[name].outputs["video"].tensor_shape
+        self.clip_shape = tuple(axis.size for axis in shape.dim[1:])
         self.batch_size = min(BATCH_SIZE, request_limit(self.clip_shape))
 
     def close(self) -> None:
@@ -43,7 +53,8 @@ class Client(ClipSource):
 
     def _draw(self, captions: Sequence[str], seeds: Sequence[int]) -> Clips:
         # A caption past the limit is refused however long it is, so the rest need not be sent.
-        request = predict_request(self.model_name, [caption[: MAX_CAPTION_BYTES + 1] for caption in captions], seeds)
+        shortened = [caption[: MAX_CAPTION_BYTES + 1] for caption in captions]
+        request = predict_request(self.model_name, shortened, seeds, self._signature)
         outputs = self._call(self._stub.Predict, request).outputs
         # A server may pack a tensor's values, or list them. TensorFlow's own parser is quick with both.
         video, *texts = (

@@ -10,13 +10,12 @@ from ddgan_tf.errors import UserError
 from ddgan_tf.files import atomic_folder
 from ddgan_tf.inference.sampler import CAPTIONS, SEEDS, Sampler
 from ddgan_tf.inference.source import request_limit
-from ddgan_tf.serving.layout import DEFAULT_NAME, WARM_UP_FILE, versions
+from ddgan_tf.serving.layout import DEFAULT_NAME, LAYERS, WARM_UP_FILE, versions
 from ddgan_tf.serving.protocol import predict_request
 from ddgan_tf.settings import MAX_SEED
 
 
-def export(sampler: Sampler, base: Path) -> Path:
-    """Write the next version under `base`. It appears whole, because the server polls for new folders."""
+def _seeded(sampler: Sampler) -> tf.types.experimental.PolymorphicFunction:
     limit = request_limit(sampler.clip_shape)
 
     def seeded(caption: tf.Tensor, seed: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -30,7 +29,12 @@ def export(sampler: Sampler, base: Path) -> Path:
             caption, seed = tf.identity(caption), tf.identity(seed)
         return sampler.sample(caption, seed)
 
-    traced = tf.function(seeded, input_signature=[CAPTIONS, SEEDS], autograph=False, jit_compile=False)
+    return tf.function(seeded, input_signature=[CAPTIONS, SEEDS], autograph=False, jit_compile=False)
+
+
+def export(sampler: Sampler, base: Path) -> Path:
+    """Write the next version under `base`. It appears whole, because the server polls for new folders."""
+    traced = _seeded(sampler)
 
     def unseeded(caption: tf.Tensor) -> dict[str, tf.Tensor]:
         # Both seeds are 0 so that each server draws its own stream, whatever global seed this process has set.
@@ -50,6 +54,8 @@ def export(sampler: Sampler, base: Path) -> Path:
         archive.track(network)
     archive.add_endpoint("serving_default", tf.function(unseeded, autograph=False), [CAPTIONS])
     archive.add_endpoint("seeded", traced, [CAPTIONS, SEEDS])
+    if sampler.layers:
+        archive.add_endpoint(LAYERS, _seeded(sampler.layers), [CAPTIONS, SEEDS])
 
     folder = base / str(max(versions(base), default=0) + 1)
     with atomic_folder(folder) as partial:
@@ -57,13 +63,13 @@ def export(sampler: Sampler, base: Path) -> Path:
             archive.write_out(str(partial), verbose=False)
         except tf.errors.OpError as error:
             raise UserError(f"{folder} could not be written: {error.message.splitlines()[0]}") from error
-        _write_warm_up(partial / WARM_UP_FILE, sampler.example)
+        _write_warm_up(partial / WARM_UP_FILE, sampler.example, bool(sampler.layers))
     return folder
 
 
-def _write_warm_up(path: Path, caption: str) -> None:
+def _write_warm_up(path: Path, caption: str, has_layers: bool) -> None:
     path.parent.mkdir()
     with tf.io.TFRecordWriter(str(path)) as records:
-        for seeds in [0], None:
-            request = predict_request(DEFAULT_NAME, [caption], seeds)
+        for seeds, signature in [([0], "seeded"), (None, "serving_default"), ([0], LAYERS)][: 2 + has_layers]:
+            request = predict_request(DEFAULT_NAME, [caption], seeds, signature)
             records.write(PredictionLog(predict_log=PredictLog(request=request)).SerializeToString())

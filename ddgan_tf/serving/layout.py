@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+LAYERS = "layers"  # The signature of a model that has them.
 DEFAULT_NAME = "ddgan"
 WARM_UP_FILE = Path("assets.extra", "tf_serving_warmup_requests")
 

@@ -36,8 +36,11 @@ def screen(captions: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     short = tf.where(too_long, "", captions)
     error = first_failure(
         [
-            (too_long, f"too-long: a caption may have {MAX_CAPTION_BYTES} bytes"),
-            (tf.strings.unicode_transcode(short, "UTF-8", "UTF-8") != short, "not-utf8: send the caption as UTF-8"),
+            (too_long, f"too-long: A caption may have {MAX_CAPTION_BYTES} bytes. Shorten it."),
+            (
+                tf.strings.unicode_transcode(short, "UTF-8", "UTF-8") != short,
+                "not-utf8: The caption is not valid text. Send it as UTF-8.",
+            ),
         ]
     )
     return tf.where(error == "", captions, ""), error

@@ -7,17 +7,34 @@ import tensorflow as tf
 import tensorflow_text as tf_text
 
 from ddgan_tf.text.folding import fold
+from ddgan_tf.text.strings import rewrite
 
 PADDING = ""  # Id 0.
 
+_SYMBOL = r"[^\pL\pM\p{Nd}\s.'’]"
+_PUNCTUATION = r"[,;:!?\"“”‘()\-–—]|[.']+(\s|$)|(^|\s)'"
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\pM*"
+# Among numbers, punctuation means something. It is spelt in capitals, which no folded text has, while the rest goes.
+_SPELT = {"MINUS": "-", "COLON": ":", "COMMA": ",", "BANG": "!", "BLANK": "?", "OPEN": "(", "CLOSE": ")"}
+_SIGNS = [
+    (r"(^|[^\pL])[-–] *([\d(?]|\.\d)", r"\1 MINUS \2"),
+    (r"(\d) *[-–] *([\d(?])|−", r"\1 MINUS \2"),
+    *[(r"(\d) ?: ?(\d)", r"\1 COLON \2"), (r"(\d),(\d)", r"\1 COMMA \2")] * 2,
+    (r"(\d)!", r"\1 BANG "),
+    (r"((?:[+×÷*/=<>]|MINUS) *)\?|\?( *(?:[+×÷*/=<>]|MINUS))", r"\1 BLANK \2"),
+    *[(r"\(([^()]*\d[^()]*)\)", r" OPEN \1 CLOSE ")] * 3,
+    (r"[。、「」『』《》【】«»„¿¡]", " "),
+    (f"{_UNSPACED}|{_SYMBOL}", r" \0 "),
+]
 
-def normalise_free_text(captions: tf.Tensor) -> tf.Tensor:
+
+def normalise_free_text(captions: tf.Tensor, tokenizer: str = "signs") -> tf.Tensor:
     """Lower case words and symbols with single spaces, for models that have no grammar."""
+    keeps_signs = tokenizer == "signs"
     # Symbols are set apart before folding, which would otherwise turn 3² into 32.
-    text = tf.strings.regex_replace(captions, r"[^\pL\pM\p{Nd}\s.'’]", r" \0 ")
-    text = tf.strings.regex_replace(fold(text), "’", "'")
-    text = tf.strings.regex_replace(text, r"[,;:!?\"“”‘()\-–—]|[.']+(\s|$)|(^|\s)'", " ")
-    return tf.strings.strip(tf.strings.regex_replace(text, r"[\s\pZ\pC]+", " "))
+    text = fold(tf.strings.regex_replace(captions, r"[\pS\p{No}\p{Nl}\pC]" if keeps_signs else _SYMBOL, r" \0 "))
+    rules = [("’", "'"), *_SIGNS * keeps_signs, (_PUNCTUATION, " "), *list(_SPELT.items()) * keeps_signs]
+    return tf.strings.strip(rewrite(text, [*rules, (r"[\s\pZ\pC]+", " ")]))
 
 
 def split_words(text: tf.Tensor) -> tf.RaggedTensor:
@@ -46,7 +63,9 @@ def encode(captions: tf.Tensor, vocabulary: Sequence[str], length: int) -> tuple
     words = tf.ensure_shape(ragged.to_tensor("", shape=[None, length]), [None, length])
     ids = _word_ids(words, vocabulary)
     unknown = tf.gather(words, tf.argmin(ids, 1), batch_dims=1)
-    error = tf.where(counts > length, f"too-long: this model was trained on captions of up to {length} words", "")
-    error = tf.where(tf.reduce_any(ids < 0, 1), 'unknown-word: this model never saw the word "' + unknown + '"', error)
-    error = tf.where(counts == 0, "empty: type a caption like those that the model was trained on", error)
+    error = tf.where(counts > length, f"too-long: This model learnt captions of up to {length} words. Shorten it.", "")
+    error = tf.where(
+        tf.reduce_any(ids < 0, 1), 'unknown-word: This model never saw the word "' + unknown + '". Leave it out.', error
+    )
+    error = tf.where(counts == 0, "empty: The caption is empty. Type one like those that the model learnt.", error)
     return tf.maximum(ids, 0), error

@@ -65,7 +65,9 @@ class DeconvNetworks(Objective):
         """Each critic's part of `frames`, which are those at the view's times."""
         return {"clip": shrink(frames, self.critic_settings.clip_size), "frame": pick(frames, view.chosen)}
 
-    def real(self, batch: Batch, noise: Noise) -> Shown:
-        view = choose_view(batch["video"], self.critic_settings, noise)
+    def shown(self, view: View, tokens: tf.Tensor) -> Shown:
         images = {name: self.standardise(images) for name, images in self.images(view, view.frames).items()}
-        return Shown(images, batch["tokens"], self.text_encoder(batch["tokens"]))
+        return Shown(images, tokens, self.text_encoder(tokens))
+
+    def real(self, batch: Batch, noise: Noise) -> Shown:
+        return self.shown(choose_view(batch["video"], self.critic_settings, noise), batch["tokens"])

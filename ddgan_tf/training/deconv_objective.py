@@ -19,7 +19,7 @@ from ddgan_tf.training.deconv_networks import DeconvNetworks
 from ddgan_tf.training.losses import contrastive_loss, from_all_replicas, slot_mean
 from ddgan_tf.training.noise import Noise
 from ddgan_tf.training.objective import Losses
-from ddgan_tf.training.views import View, choose_view
+from ddgan_tf.training.views import View, choose_view, drop_words
 
 GROUNDING_WEIGHT = 4.0
 PATH_WEIGHT = 40.0  # For an error of the frame's width.
@@ -32,7 +32,7 @@ class DeconvObjective(DeconvNetworks):
     def losses(self, batch: Batch, noise: Noise, critic_share: tf.Tensor | None, match_share: tf.Tensor) -> Losses:
         settings, generator, terms = self.settings, self.generator, {}
         view = choose_view(batch["video"], self.critic_settings, noise)
-        text = generator.text(batch["tokens"], training=True)
+        text = generator.text(drop_words(batch["tokens"], settings.word_dropout, noise), training=True)
         latents, guide = generator.latents(text, noise.normal("latents", generator.noise_size)), None
         if self.encoder is not None:
             # The look comes from frames that are not redrawn. One slot may hide another, so several need more frames.
@@ -77,7 +77,7 @@ class DeconvObjective(DeconvNetworks):
             terms["prior"] = settings.prior_weight * slot_mean(error, text.present)
 
         fakes = {name: self.standardise(images) for name, images in fakes.items()}
-        return self.with_critics(terms, self.real(batch, noise), fakes, critic_share, match_share)
+        return self.with_critics(terms, self.shown(view, batch["tokens"]), fakes, critic_share, match_share)
 
     def _unguided_share(self, critic_share: tf.Tensor | None) -> tf.Tensor | float:
         """Look maps are drawn where the encoder found them, but for this share of clips, which follow the memory.

@@ -11,6 +11,7 @@ from tensorboard.plugins.image.metadata import create_summary_metadata
 
 from ddgan_tf.archive import assign
 from ddgan_tf.data.pipeline import read_stored_clip
+from ddgan_tf.data.store import IMPORTED
 from ddgan_tf.evaluation.metrics import Figures
 from ddgan_tf.files import atomic_file
 from ddgan_tf.media.gif import encode_gif
@@ -37,14 +38,14 @@ class Monitor:
 
         dataset = plan.dataset
         # Free captions may have words that only the validation split uses, so their samples come from train.
-        indices = dataset.indices("validation" if plan.validator else "train")
-        scored = plan.recipe.training.validation_clips if plan.validator else 0
+        indices = dataset.indices("train" if dataset.info.kind == IMPORTED else "validation")
+        scored = plan.recipe.training.validation_clips
         self.indices = np.random.default_rng(0).permutation(indices)[: max(SAMPLES, scored)]
         self.captions = [dataset.rows[index].text for index in self.indices]
         self.noise = tf.random.stateless_normal([len(self.indices), self.generator.noise_size], VALIDATION_KEY)
         self.real_samples = np.stack([read_stored_clip(dataset, index) for index in self.indices[:SAMPLES]])
         real = zip(self.captions, (read_stored_clip(dataset, index) for index in self.indices), strict=True)
-        self.score = plan.validator(real) if plan.validator and scored else None
+        self.score = plan.validator(real) if scored else None
         self._forget_after(first_step)
 
     def _forget_after(self, step: int) -> None:
@@ -67,7 +68,7 @@ class Monitor:
         self.writer.flush()
 
     def validate(self, step: int, weights: Mapping[str, np.ndarray]) -> Figures:
-        """Draw the fixed samples with `weights`, and score them if the data set has a way to."""
+        """Draw the fixed samples with `weights`, and score them."""
         assign(named_weights(self.generator), weights, self.folder)
         tokens = tf.gather(self.plan.tokens, self.indices)
         batches = (slice(start, start + DRAW_BATCH) for start in range(0, len(tokens), DRAW_BATCH))

@@ -1,23 +1,20 @@
 """Everything that defines a run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from ddgan_tf.data.pipeline import Prepare, training_batches
 from ddgan_tf.data.store import Dataset
 from ddgan_tf.errors import UserError
-from ddgan_tf.evaluation.metrics import Figures
+from ddgan_tf.evaluation.metrics import CaptionedClips, Figures
 from ddgan_tf.networks.model_config import ModelConfig
 from ddgan_tf.settings import Recipe
 from ddgan_tf.training.objective import Objective
-
-CaptionedClips = Iterable[tuple[str, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -29,8 +26,7 @@ class Plan:
     prepare: Prepare
     build_generator: Callable[[], keras.Model]
     build_objective: Callable[[keras.Model], Objective]
-    # From real clips to what scores generated ones, if this kind of data has that.
-    validator: Callable[[CaptionedClips], Callable[[CaptionedClips], Figures]] | None
+    validator: Callable[[CaptionedClips], Callable[[CaptionedClips], Figures]]  # From real clips to a scorer.
     preset: str = ""  # The one that the recipe began from.
 
     def batches(self, first_step: int, context: tf.distribute.InputContext) -> tf.data.Dataset:
@@ -39,7 +35,7 @@ class Plan:
 
     def describe(self, before: dict[str, Any] | None, step: int) -> dict[str, Any]:
         """The run's record. A setting that has changed since the record `before` goes into its history."""
-        data = {"folder": str(self.dataset.folder), "fingerprint": self.dataset.fingerprint}
+        data = {"folder": str(self.dataset.folder.absolute()), "fingerprint": self.dataset.fingerprint}
         record = (before or {}) | {"preset": self.preset, "data": data, **asdict(self.recipe)}
         now, earlier = self.recipe.flat(), Recipe.from_json(before or record).flat()
         if changed := {name: value for name, value in earlier.items() if value != now[name]}:

@@ -3,7 +3,7 @@
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ddgan_tf.archive import DamagedArchive, assign, read_archive, save_archive
+from ddgan_tf.data.store import Dataset
 from ddgan_tf.errors import UserError
 from ddgan_tf.files import PARTIAL_PREFIX, atomic_file, parse_versioned, write_json
 from ddgan_tf.inference.catalog import BEST, LATEST
@@ -80,6 +81,17 @@ class RunFolder:
         except (KeyError, TypeError, AttributeError) as error:
             raise UserError(f"{file} is damaged ({error!r}). Start a new run with --init_from={self.path}.") from error
         return stored
+
+    def find_data(self) -> Dataset:
+        """Where the run recorded it, or at the end of that path beside the run, if the two have moved together."""
+        recorded = self.description()["data"]
+        folder = Path(recorded["folder"])
+        tails = [Path(*folder.parts[start:]) for start in range(len(folder.parts))]
+        for candidate in [folder, *(parent / tail for parent in self.path.absolute().parents for tail in tails)]:
+            with suppress(UserError, OSError):
+                if (dataset := Dataset.open(candidate)).fingerprint == recorded["fingerprint"]:
+                    return dataset
+        raise UserError(f"The clips that {self.path} learnt from are no longer in {folder}. Give --data_dir.")
 
     def describe(self, description: dict[str, Any]) -> None:
         write_json(self.path / "run.json", {"format": FORMAT, **description})

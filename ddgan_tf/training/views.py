@@ -11,6 +11,7 @@ from ddgan_tf.networks.resampling import shrink
 from ddgan_tf.settings import CriticSettings
 from ddgan_tf.training.noise import Noise
 
+RUN_ENDS = 0.35  # The chance, at each word, that a run of kept or of dropped words ends.
 LEAST_VARIANCE = 1e-3  # So that a nearly blank data set does not blow the losses up.
 
 
@@ -45,6 +46,17 @@ class View(NamedTuple):
     frames: tf.Tensor  # [B,F,H,W,C] in [0, 1], at those times.
     chosen: tf.Tensor  # [B,N]: those of them that are redrawn and judged at full size.
     others: tf.Tensor  # [B,F]: all of them in random order, the chosen ones last.
+
+
+def drop_words(tokens: tf.Tensor, share: float, noise: Noise) -> tf.Tensor:
+    """That share of the captions `[B,S]` lose about half their words: in runs, as people leave whole phrases out."""
+    if not share:
+        return tokens
+    turns = noise.uniform("word runs", tokens.shape[1]) < [0.5, *[RUN_ENDS] * (tokens.shape[1] - 1)]
+    is_dropped = (tf.cumsum(tf.cast(turns, tf.int32), 1) % 2 == 1) & (noise.uniform("word dropout", 1) < share)
+    kept = tf.where(is_dropped, 0, tokens)
+    kept = tf.where(tf.reduce_any(kept > 0, 1, keepdims=True), kept, tokens)
+    return tf.gather(kept, tf.argsort(tf.cast(kept == 0, tf.int32), stable=True), batch_dims=1)
 
 
 def choose_view(video: tf.Tensor, settings: CriticSettings, noise: Noise) -> View:

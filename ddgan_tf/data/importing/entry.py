@@ -3,16 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
-from ddgan_tf.media.reading import ClipFormat
+from ddgan_tf.media.footage import ClipFormat, Footage
 
 
 class Entry(NamedTuple):
     name: str  # How the report names it. Entries of one name stay in one split.
     text: str
-    read: Callable[[ClipFormat], np.ndarray]
-    measure: Callable[[], int]  # The longer side of its frames, in pixels.
+    open: Callable[[ClipFormat], Footage]
     split: str = ""  # Empty leaves the choice to the importer.
 
 

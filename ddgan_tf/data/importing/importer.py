@@ -1,6 +1,6 @@
 """Read every clip of a source in parallel, and write the data set with its preview and report."""
 
-import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,29 +10,47 @@ from typing import TypeVar
 import numpy as np
 from tqdm import tqdm
 
-from ddgan_tf.data.importing import caption_sheet, sync_draw
+from ddgan_tf.data.importing import arrays, caption_sheet, sync_draw
 from ddgan_tf.data.importing.entry import Entry, Listing
-from ddgan_tf.data.importing.folder import list_folder
+from ddgan_tf.data.importing.folder import Folder
 from ddgan_tf.data.store import IMPORTED, SPLITS, DatasetInfo, write_dataset
 from ddgan_tf.errors import UserError
+from ddgan_tf.media.footage import ClipFormat, cut_clips
 from ddgan_tf.media.gif import encode_gif
-from ddgan_tf.media.reading import ClipFormat
-from ddgan_tf.media.sheets import captioned_sheet
+from ddgan_tf.media.sheets import captioned_sheet, spaced_frames
+from ddgan_tf.runtime import usable_cores
 from ddgan_tf.settings import MAX_CAPTION_BYTES
+from ddgan_tf.text.lists import read_text
 
 T = TypeVar("T")
-WORKERS = min(8, os.cpu_count() or 1)
+WORKERS = min(8, usable_cores())
 PREVIEW_CLIPS = 12
+SQUEEZED = 3  # Times more frames than a clip has.
+# In a few languages. A mirror image would make such a caption false.
+SIDES = (
+    r"\b(?:(?:left|right)(?:wards?)?|(?:counter|anti)?clockwise|links|rechts|gauche|droite|izquierda|derecha|"
+    r"sinistra|destra|esquerda|direita)\b|[左右←→]"
+)
 
 
 def list_source(source: Path) -> Listing:
-    """The captioned clips of a folder, a caption sheet or a Sync-DRAW file, and what had to be left out."""
+    """The captioned clips of a folder, a caption sheet or a file of arrays, and what had to be left out."""
     if not source.exists():
         raise UserError(f"{source} does not exist.")
-    if source.is_file() and source.suffix.lower() not in (*caption_sheet.SUFFIXES, *sync_draw.SUFFIXES):
-        raise UserError(f"{source} must be a folder, a caption sheet (.csv, .tsv, .jsonl) or Sync-DRAW's .h5.")
-    is_sync_draw = source.suffix.lower() in sync_draw.SUFFIXES
-    entries, skipped, notes = sync_draw.list_sync_draw(source) if is_sync_draw else list_folder(source)
+    suffix = source.suffix.lower()
+    if source.is_dir() or suffix in caption_sheet.SUFFIXES:
+        entries, skipped, notes = Folder(source).list_clips()
+    elif suffix in sync_draw.SUFFIXES:
+        entries, skipped, notes = sync_draw.list_sync_draw(source)
+    elif suffix in arrays.SUFFIXES:
+        beside = source.with_suffix(".txt")
+        try:
+            entries = arrays.list_arrays(source, source.name, read_text(beside) if beside.is_file() else "")
+        except UserError as error:
+            raise UserError(f"{source}: {error}.") from error
+        skipped, notes = [], []
+    else:
+        raise UserError(f"{source} must be a folder, a sheet (.csv, .tsv, .jsonl), a .npy or .npz, or Sync-DRAW's .h5.")
     usable = []
     for entry in entries:
         text = " ".join(entry.text.split()).encode(errors="replace")
@@ -46,16 +64,20 @@ def list_source(source: Path) -> Listing:
 
 
 def read_entries(listing: Listing, form: ClipFormat, finish: Callable[[np.ndarray], T]) -> Iterator[tuple[Entry, T]]:
-    """Each readable entry, in order, with `finish` of its clip. The others join `listing.skipped`."""
+    """Each clip of each readable entry, in order, after `finish`. The other entries join `listing.skipped`."""
+    squeezed = []
 
-    def attempt(entry: Entry) -> T | UserError:
+    def attempt(entry: Entry) -> list[T] | UserError:
         try:
-            return finish(entry.read(form))
+            footage = entry.open(form)
+            if not form.is_cut and len(footage.durations) > SQUEEZED * form.frames:
+                squeezed.append(len(footage.durations))
+            return [finish(clip) for clip in cut_clips(footage, form)]
         except UserError as error:
             return error
 
-    window = 16 * WORKERS  # Bounds the clips that wait in memory.
-    with ThreadPoolExecutor(WORKERS) as pool, tqdm(total=len(listing.entries), unit="clip", disable=None) as progress:
+    window = WORKERS * (2 if form.is_cut else 16)  # Bounds the clips that wait in memory.
+    with ThreadPoolExecutor(WORKERS) as pool, tqdm(total=len(listing.entries), unit="file", disable=None) as progress:
         for start in range(0, len(listing.entries), window):
             entries = listing.entries[start : start + window]
             for entry, outcome in zip(entries, pool.map(attempt, entries), strict=True):
@@ -63,7 +85,12 @@ def read_entries(listing: Listing, form: ClipFormat, finish: Callable[[np.ndarra
                 if isinstance(outcome, UserError):
                     listing.skipped.append((entry.name, str(outcome)))
                 else:
-                    yield entry, outcome
+                    yield from ((entry, clip) for clip in outcome)
+    if squeezed:
+        listing.notes.append(
+            f"{len(squeezed)} long videos, of up to {max(squeezed)} frames, were each squeezed into {form.frames}. "
+            "To keep their speed, cut them into clips with --frame_step and --window_step."
+        )
 
 
 def describe_skipped(listing: Listing) -> list[str]:
@@ -72,32 +99,39 @@ def describe_skipped(listing: Listing) -> list[str]:
     return ["".join(part if part.isprintable() else repr(part)[1:-1] for part in line) for line in lines]
 
 
-def import_dataset(source: Path, out: Path, form: ClipFormat) -> str:
+def import_dataset(source: Path, out: Path, form: ClipFormat, mirror: bool = False) -> str:
     """Returns the report."""
     if source.is_dir() and out.resolve().is_relative_to(source.resolve()):
         raise UserError(f"--out={out} is inside the source folder, which is never changed. Choose another.")
     listing = list_source(source)
-    splits, preview = _choose_splits(listing.entries), []
-    every = max(1, len(listing.entries) // PREVIEW_CLIPS)
+    for entry in listing.entries if mirror else []:
+        if side := re.search(SIDES, entry.text, re.IGNORECASE):
+            raise UserError(f"The caption of {entry.name} says {side[0]!r}, which a mirror makes false. Drop --mirror.")
+
+    def encode(clip: np.ndarray) -> tuple[np.ndarray, list[bytes]]:
+        return spaced_frames(clip, 8), [encode_gif(clip[:, :, ::way]) for way in (1, -1)[: 1 + mirror]]
+
+    splits, preview = _choose_splits(listing.entries), dict[Entry, tuple[str, np.ndarray]]()
+    videos = {name: str(number) for number, name in enumerate(splits, 1)}
+    previewed = set(listing.entries[:: max(1, len(listing.entries) // PREVIEW_CLIPS)])
     with write_dataset(out, DatasetInfo(IMPORTED, form.frames, form.size, form.channels)) as writer:
-        for entry, (clip, gif) in read_entries(listing, form, lambda clip: (clip, encode_gif(clip))):
-            if len(writer.rows) % every == 0:
-                preview.append((entry.text, clip))
-            writer.add(gif, entry.text, entry.split or splits[entry.name])
+        for entry, (frames, gifs) in read_entries(listing, form, encode):
+            if entry in previewed or not preview:
+                preview.setdefault(entry, (entry.text, frames))
+            for gif in gifs:
+                writer.add(gif, entry.text, entry.split or splits[entry.name], video=videos[entry.name])
         if not writer.rows:
-            reasons = describe_skipped(listing)
-            detail = (
-                f"{reasons[0]} ({len(reasons)} skipped in all)"
-                if reasons
-                else "it has no GIFs, videos or folders of frames"
-            )
-            raise UserError(f"{source} has no usable clip with a caption: {detail}.")
+            if not (reasons := describe_skipped(listing)):
+                raise UserError(f"{source} is empty.")
+            # A sheet that was not read is the likeliest cause.
+            first = max(reasons, key=lambda reason: "caption sheet" in reason)
+            raise UserError(f"{source} has no usable clip with a caption: {first} ({len(reasons)} skipped in all).")
         counts = Counter(row.split for row in writer.rows)
         summary = f"{len(writer.rows)} clips imported ({', '.join(f'{counts[split]} {split}' for split in SPLITS)})"
         skipped = describe_skipped(listing)
         report = "\n".join([*skipped, *listing.notes, f"{summary}, {len(skipped)} skipped."])
         (writer.folder / "report.txt").write_text(report + "\n", encoding="utf-8")
-        captioned_sheet(preview[:PREVIEW_CLIPS]).save(writer.folder / "preview.png")
+        captioned_sheet(list(preview.values())[:PREVIEW_CLIPS]).save(writer.folder / "preview.png")
     return report
 
 

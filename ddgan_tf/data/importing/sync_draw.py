@@ -5,11 +5,11 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from PIL import Image
 
+from ddgan_tf.data.importing.arrays import open_array
 from ddgan_tf.data.importing.entry import Entry, Listing
 from ddgan_tf.errors import UserError
-from ddgan_tf.media.reading import ClipFormat, fit_frame, frames_at_even_times
+from ddgan_tf.media.footage import ClipFormat, Footage
 
 SUFFIXES = (".h5", ".hdf5")
 SPLITS = {"train": "train", "val": "validation"}
@@ -48,7 +48,7 @@ def list_sync_draw(path: Path) -> Listing:
         listing.notes.append("The captions named the wrong axis, so up/down and left/right were exchanged in them.")
     for name, words, clips, index, split in captioned:
         text = " ".join(OTHER_AXIS.get(word, word) if is_swapped else word for word in words)
-        listing.entries.append(Entry(name, text, partial(_read, clips, index), partial(max, clips.shape[-2:]), split))
+        listing.entries.append(Entry(name, text, partial(_open, clips, index), split))
     return listing
 
 
@@ -70,11 +70,8 @@ def _axes_are_swapped(examples: list[tuple[list[str], np.ndarray]], path: Path) 
     return bool(wrong) and bool(np.mean(wrong) > 0.5)
 
 
-def _read(clips: h5py.Dataset, index: int, form: ClipFormat) -> np.ndarray:
-    clip = clips[index][:, 0]
+def _open(clips: h5py.Dataset, index: int, form: ClipFormat) -> Footage:
+    clip = clips[index]
     if not clip.any():
         raise UserError("every frame is blank")
-    pixels = (clip * (255 if clip.max() <= 2 else 1)).round().clip(0, 255).astype(np.uint8)
-    return np.stack(
-        [fit_frame(Image.fromarray(pixels[at]), form) for at in frames_at_even_times([1] * len(clip), form.frames)]
-    )
+    return open_array(clip[None], 0, 0, 1 if clip.max() <= 2 else 255, form)

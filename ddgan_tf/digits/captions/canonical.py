@@ -21,8 +21,9 @@ DIGITS = "0123456789"
 OPERATORS = "+-×÷"
 SYMBOLS = DIGITS + OPERATORS + "="  # Everything that is drawn; a symbol's id is its index.
 
-ADDITION_LIMIT = 20
-TIMES_TABLE_LIMIT = 10
+ADDITION_LIMIT, TIMES_TABLE_LIMIT = 100, 12
+LARGEST_NUMBER = TIMES_TABLE_LIMIT**2
+LONGEST_COUNT = 21  # From 0 to 20.
 
 
 @dataclass(frozen=True, order=True)
@@ -58,7 +59,7 @@ def digits_caption(digits: list[MovingDigit]) -> str:
 
 
 def parse_canonical(caption: str) -> list[MovingDigit] | Sum:
-    """The meaning of a caption that is already canonical."""
+    """The meaning of a canonical caption of digits, or of a plain sum."""
     if caption.startswith("digit "):
         clauses = [clause.split(" ", 3) for clause in caption.split(" while ")]
         return [MovingDigit(int(digit), action.removeprefix("moving ")) for _, digit, _, action in clauses]
@@ -67,14 +68,14 @@ def parse_canonical(caption: str) -> list[MovingDigit] | Sum:
     return Sum(int(left), operator, int(right), int(answer), motion or STILL)
 
 
-def all_sums() -> list[Sum]:
-    """Every sum in range: + and - within 20, the times tables to 10 × 10, and their exact divisions."""
+def all_sums(within: int = 20, tables: int = 10) -> list[Sum]:
+    """+ and -, the times tables and their exact divisions. The defaults are those of the `math` data set."""
     sums = []
-    for a in range(ADDITION_LIMIT + 1):
-        for b in range(ADDITION_LIMIT + 1 - a):
+    for a in range(within + 1):
+        for b in range(within + 1 - a):
             sums += [Sum(a, "+", b, a + b), Sum(a + b, "-", b, a)]
-    for a in range(TIMES_TABLE_LIMIT + 1):
-        for b in range(TIMES_TABLE_LIMIT + 1):
+    for a in range(tables + 1):
+        for b in range(tables + 1):
             sums.append(Sum(a, "×", b, a * b))
             if b:
                 sums.append(Sum(a * b, "÷", b, a))

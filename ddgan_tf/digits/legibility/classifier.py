@@ -1,15 +1,21 @@
-"""A frozen classifier that picks the most legible of several drawings of a glyph.
+"""A frozen classifier that says how legible a drawing of a symbol is.
 
 It shares nothing with the glyph detector, so choosing by the legibility classifier does not choose by the score.
 """
 
+import tensorflow as tf
 from keras import layers, ops
 
-from ddgan_tf.digits.captions.canonical import SYMBOLS
+from ddgan_tf.digits.board.numerals import ALPHABET
 from ddgan_tf.networks.blocks import Network, Tensor
 
-ILLEGIBLE = len(SYMBOLS)
+ILLEGIBLE = len(ALPHABET)
 SIDE = 28
+
+
+def to_side(glyphs: tf.Tensor) -> tf.Tensor:
+    """`[N,g,g,1]` at the size that the classifier takes."""
+    return glyphs if glyphs.shape[1] == SIDE else tf.image.resize(glyphs, (SIDE, SIDE), "lanczos3")
 
 
 class LegibilityClassifier(Network):
@@ -29,3 +35,9 @@ class LegibilityClassifier(Network):
         for layer in self.stack:
             glyphs = layer(glyphs)
         return glyphs
+
+    def log_odds(self, glyphs: tf.Tensor, symbols: tf.Tensor) -> tf.Tensor:
+        """That each of `[N,g,g,1]` shows its symbol. Unlike probabilities, these still differ between clear glyphs."""
+        logits = self(to_side(glyphs))
+        others = logits - 1e4 * tf.one_hot(symbols, logits.shape[1])
+        return tf.gather(logits, symbols, batch_dims=1) - tf.reduce_logsumexp(others, 1)

@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from ddgan_tf.digits.captions.canonical import MOTIONS, STILL, SYMBOLS
-from ddgan_tf.digits.legibility.selection import LEGIBLE, Clarity
+from ddgan_tf.digits.legibility.selection import LEGIBLE, ROUNDS, first_legible, load_classifier, symbols_of
 from ddgan_tf.digits.scenes.sums import Sums
 from ddgan_tf.digits.scenes.tracks import ink_columns
 from ddgan_tf.networks.blocks import merge_leading, split_leading
@@ -15,7 +15,6 @@ from ddgan_tf.networks.model_config import ModelConfig
 from ddgan_tf.networks.resampling import cut
 from ddgan_tf.networks.slot_text import DrawnWords
 
-ROUNDS = 12
 STRAY_INK = 0.25  # The brightest that a pixel may be where no glyph belongs.
 
 
@@ -23,8 +22,8 @@ class Proofreader:
     """The generator does not say where its glyphs are, so they are read where the data set would put them."""
 
     def __init__(self, generator: DeconvGenerator, config: ModelConfig) -> None:
-        self.generator, self.data, self.clarity = generator, config.data, Clarity(config)
-        self.noise_size = ROUNDS * generator.noise_size
+        self.generator, self.data, self.classifier = generator, config.data, load_classifier()
+        self.noise_size, self.symbols = ROUNDS * generator.noise_size, symbols_of(config.vocabulary)
 
         scene, self.equals = Sums(self.data), config.vocabulary.index("=")
         self.drawn = DrawnWords(len(config.vocabulary), scene.slots, tuple(map(config.vocabulary.index, SYMBOLS)), ())
@@ -47,29 +46,13 @@ class Proofreader:
         shares = self.drawn.slots if self.is_wordwise else 1
         noise = tf.reshape(noise, [-1, shares, ROUNDS, self.generator.noise_size // shares])
 
-        def redraw(tries: tf.Tensor, video: tf.Tensor, waiting: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            rows = tf.where(waiting)
-            own_tries, own_noise, own_tokens, own_words, own_track = (
-                tf.gather_nd(part, rows) for part in (tries, noise, tokens, words, track)
-            )
-            own_noise = tf.reshape(tf.gather(own_noise, own_tries, batch_dims=2), [-1, self.generator.noise_size])
-            clips = self.generator.draw(own_tokens, own_noise)
-            faults = self._faults(tf.cast(clips, tf.float32) / 255, own_words, own_track)
-            is_faulty = tf.reduce_any(faults, 1)
-            # Glyphs that passed keep their noise, if they have a share of their own.
-            own_tries += tf.cast(faults if self.is_wordwise else is_faulty[:, None], tf.int32)
-            update = tf.tensor_scatter_nd_update
-            return update(tries, rows, own_tries), update(video, rows, clips), update(waiting, rows, is_faulty)
+        def attempt(rows: tf.Tensor, own_noise: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            clips = self.generator.draw(tf.gather(tokens, rows), tf.reshape(own_noise, [-1, self.generator.noise_size]))
+            faults = self._faults(tf.cast(clips, tf.float32) / 255, tf.gather(words, rows), tf.gather(track, rows))
+            return clips, faults if self.is_wordwise else tf.reduce_any(faults, 1, keepdims=True)
 
-        count = tf.shape(tokens)[0]
-        blank = tf.zeros([count, data.frames, data.size, data.size, 1], tf.uint8)
-        _, video, waiting = tf.while_loop(
-            lambda _, __, waiting: tf.reduce_any(waiting),
-            redraw,
-            (tf.zeros([count, shares], tf.int32), blank, words[:, 0] > 0),
-            maximum_iterations=ROUNDS,
-        )
-        return video, ~waiting
+        blank = tf.zeros([tf.shape(tokens)[0], data.frames, data.size, data.size, 1], tf.uint8)
+        return first_legible(attempt, noise, blank, words[:, 0] > 0)
 
     def _faults(self, clips: tf.Tensor, words: tf.Tensor, track: tf.Tensor) -> tf.Tensor:
         """`[B,L]`: the glyphs that are unclear in some frame, or all of them if there is stray ink."""
@@ -79,8 +62,9 @@ class Proofreader:
         glyphs = tf.gather_nd(cut(frames, corners, data.glyph_size), shown) * ink_columns(
             data.glyph_size, data.glyph_width
         )
-        odds = self.clarity.log_odds(glyphs, tf.gather_nd(tf.repeat(words, data.frames, 0), shown))
-        is_unclear = tf.tensor_scatter_nd_update(tf.zeros_like(visible), shown, ~(tf.sigmoid(odds) >= LEGIBLE))
+        symbols = tf.gather_nd(tf.repeat(tf.gather(self.symbols, words), data.frames, 0), shown)
+        odds = self.classifier.log_odds(glyphs, symbols)
+        is_unclear = tf.tensor_scatter_nd_update(tf.zeros_like(visible), shown, ~(odds >= LEGIBLE))
 
         offsets = tf.abs(np.arange(data.size, dtype=np.float32) - corners[..., None] - (data.glyph_size - 1) / 2)
         rows = tf.cast((offsets[:, :, 0] < data.glyph_size / 2) & visible[..., None], tf.float32)

@@ -25,7 +25,7 @@ def sum_glyphs(digits: Digits, rng: np.random.Generator, share: float = LEGIBLE_
     """A pool of every symbol, with the most legible `share` of `digits`."""
     fitted = Digits(np.stack([_fit_cell(image) for image in digits.images]), digits.labels)
     operators = [_draw_operator(symbol, rng) for symbol in SYMBOLS[len(DIGITS) :]]
-    return _most_typical(fitted.pool(), share) + operators
+    return most_typical(fitted.pool(), share) + operators
 
 
 def _fit_cell(image: np.ndarray) -> np.ndarray:
@@ -38,7 +38,7 @@ def _fit_cell(image: np.ndarray) -> np.ndarray:
     return np.asarray(cell)
 
 
-def _most_typical(pool: GlyphPool, share: float) -> GlyphPool:
+def most_typical(pool: GlyphPool, share: float) -> GlyphPool:
     """Keep the glyphs that look most like their own digit's average, and least like any other's."""
 
     def unit(images: np.ndarray) -> np.ndarray:

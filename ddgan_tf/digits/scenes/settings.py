@@ -6,6 +6,8 @@ from ddgan_tf.errors import UserError
 from ddgan_tf.settings import Settings, setting
 
 SCENES = ("sbmg", "tbmg", "many", "math")
+NUMERALS = "numerals"  # The classroom model's set, which has handwriting and no scenes.
+MADE_SETS = (*SCENES, NUMERALS)
 
 
 @dataclass(frozen=True)

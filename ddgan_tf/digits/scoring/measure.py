@@ -12,14 +12,13 @@ import tensorflow as tf
 
 from ddgan_tf.data.store import DatasetInfo
 from ddgan_tf.digits.captions.canonical import SYMBOLS
-from ddgan_tf.digits.frozen import frozen_hash, load_frozen
+from ddgan_tf.digits.frozen import VIDEO_LABELS, frozen_hash, load_frozen
 from ddgan_tf.digits.scenes.make import scene_for
 from ddgan_tf.digits.scenes.mnist import GLYPH_SIZE, GlyphPool, load_digits
 from ddgan_tf.digits.scenes.scene import Script
 from ddgan_tf.digits.scoring.detection import Detections
 from ddgan_tf.digits.scoring.observation import NOTHING, Observations, centre_on_ink, enlarge, read_clips
 from ddgan_tf.digits.scoring.scores import caption_figures, glyph_distances, glyph_features
-from ddgan_tf.digits.scoring.video_features import VideoFeatureNetwork, thumbnails
 from ddgan_tf.errors import UserError
 from ddgan_tf.evaluation.metrics import (
     SHOWN,
@@ -31,6 +30,7 @@ from ddgan_tf.evaluation.metrics import (
     interval,
     mean,
 )
+from ddgan_tf.evaluation.video_classifier import VideoClassifier, thumbnails
 
 GLYPH_SAMPLES = 2000
 
@@ -59,7 +59,7 @@ class Bench:
             split: self.scene.glyph_pool(digits[split], self._rng(index))
             for index, split in enumerate(("train", "test"))
         }
-        network = load_frozen(VideoFeatureNetwork(), "video_features")
+        network = load_frozen(VideoClassifier(len(VIDEO_LABELS)), "video_features")
         self._watch = tf.function(
             lambda clips: network.features(tf.cast(clips, tf.float32) / 255), reduce_retracing=True, autograph=False
         )

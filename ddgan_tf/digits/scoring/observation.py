@@ -1,6 +1,6 @@
 """Check clips against their captions, and keep what the scores need once the clips themselves are gone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 
@@ -11,9 +11,9 @@ from ddgan_tf.digits.captions.canonical import SYMBOLS, Sum, parse_canonical
 from ddgan_tf.digits.scenes.mnist import GLYPH_SIZE
 from ddgan_tf.digits.scoring.detection import Detections, detect
 from ddgan_tf.digits.scoring.reading import Sighting, read_digits, read_sum, shows_only
+from ddgan_tf.evaluation.metrics import CaptionedClips
 
 Role = tuple[int, str]  # A symbol and its motion.
-CaptionedClips = Iterable[tuple[str, np.ndarray]]  # Canonical captions, with uint8 `[T,H,W,1]`.
 NOTHING = "none"
 CHUNK = 32
 CLEAR_OF_OTHERS = 24  # Pixels between two digits' centres at which their ink hardly ever meets.

@@ -7,9 +7,9 @@ import numpy as np
 from ddgan_tf.data.store import DatasetInfo
 from ddgan_tf.digits.captions.canonical import DIGITS
 from ddgan_tf.digits.scoring.detection import detect
-from ddgan_tf.digits.scoring.observation import CaptionedClips, Observations, Role, observe
+from ddgan_tf.digits.scoring.observation import Observations, Role, observe
 from ddgan_tf.digits.scoring.reading import ERRATIC
-from ddgan_tf.evaluation.metrics import Figures, mean, ratio
+from ddgan_tf.evaluation.metrics import CaptionedClips, Figures, mean, ratio
 
 # Variety and spread compare only glyphs of one digit and one motion. Across motions, a generator that
 # draws the same clip every time for each caption would still look varied.

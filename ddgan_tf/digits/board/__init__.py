@@ -1,0 +1,1 @@
+"""The classroom model: a generator of handwriting, and the board on which it writes questions."""
