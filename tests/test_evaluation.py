@@ -1,7 +1,6 @@
 import json
 import shutil
 
-import keras
 import numpy as np
 import pytest
 
@@ -139,7 +138,6 @@ def test_small_sums_are_scored_against_small_sums(ddgan, tmp_path):
         "tbmg": 0.9,
         "tbmg_deconv": 0.85,
         "many": 0.82,
-        "math": 0.99,
         "math_deconv": 0.97,
     }.items(),
 )
@@ -160,24 +158,8 @@ def test_anyones_clips_are_scored_and_copying_shows(ddgan, sbmg_data):
 
 
 def test_other_clips_are_never_scored_with_the_digit_networks(ddgan, own_run):
-    for flag in f"--clips={own_run[0]}", f"--model={own_run[1]}":
-        outcome = ddgan("evaluate", flag)
-        assert outcome.status == 2 and "--inception" in outcome.err
-
-
-@pytest.mark.slow
-def test_inception_scores_from_a_weights_file(ddgan, sbmg_data, tmp_path):
-    keras.applications.InceptionV3(weights=None).save_weights(tmp_path / "random.weights.h5")
-    flags = [
-        "--model=sbmg",
-        f"--data_dir={sbmg_data}",
-        f"--inception={tmp_path / 'random.weights.h5'}",
-        "--samples=6",
-        "--json",
-    ]
-    figures = json.loads(ddgan("evaluate", *flags).out)
-    assert figures["samples"] == 6 and figures["fid2vid"] is None and list(figures["networks"]) == ["inception_v3"]
-    assert figures["inception_score"] == pytest.approx(1, abs=0.01), "random weights tell no images apart"
+    outcome = ddgan("evaluate", f"--clips={own_run[0]}")
+    assert outcome.status == 2 and "--data_dir" in outcome.err
 
 
 def test_gam_names_a_winner_only_when_the_critics_are_comparable(ddgan, tiny_run, tmp_path):

@@ -59,7 +59,7 @@ def test_an_export_keeps_to_the_stock_servers_rules(subject, exported):
     (graph,) = SavedModel.FromString((folder / "saved_model.pb").read_bytes()).meta_graphs
     functions = graph.graph_def.library.function
     nodes = [*graph.graph_def.node, *(node for function in functions for node in function.node_def)]
-    assert not {node.op for node in nodes} - SERVER_OPS
+    assert sorted({node.op for node in nodes} - SERVER_OPS) == []
     assert not any(part.attr["_XlaMustCompile"].b for part in [*nodes, *functions])
     for name, inputs in {"serving_default": {"caption"}, "seeded": {"caption", "seed"}}.items():
         signature = graph.signature_def[name]
@@ -72,7 +72,7 @@ def test_an_export_keeps_to_the_stock_servers_rules(subject, exported):
     warmed = {
         PredictionLog.FromString(record.numpy()).predict_log.request.model_spec.signature_name for record in records
     }
-    assert warmed == {"serving_default", "seeded"}
+    assert warmed == {"serving_default", "seeded", *["layers"] * (subject[0] == "math")}
 
 
 def test_the_thin_script_writes_the_next_version_and_keeps_the_old_ones(exported, tmp_path):

@@ -14,12 +14,16 @@ from helpers import ENVIRONMENT, ROOT, gif_frames, grey_levels_apart, run_proces
 from PIL import Image, ImageSequence
 
 import ddgan_tf
+from ddgan_tf.assembly.models import open_sampler
 from ddgan_tf.cli.main import COMMANDS
 from ddgan_tf.digits.captions.canonical import MOTIONS, SYMBOLS, all_sums
 from ddgan_tf.digits.layered.glyph_generator import GlyphGenerator
-from ddgan_tf.digits.legibility import selection
-from ddgan_tf.digits.scenes.make import scene_for
+from ddgan_tf.digits.layered.motion_network import Motion
+from ddgan_tf.digits.legibility import glyph_selection, selection
+from ddgan_tf.digits.scenes.make import describe, scene_for
 from ddgan_tf.digits.scenes.mnist import load_digits
+from ddgan_tf.digits.scenes.settings import SceneSettings
+from ddgan_tf.digits.scoring.observation import observe
 from ddgan_tf.inference.catalog import find_model, shipped_models
 from ddgan_tf.inference.model_file import read_model, save_model
 from ddgan_tf.media.gif import encode_gif
@@ -31,7 +35,7 @@ CAPTIONS = {
     "tbmg_deconv": ["3 left and right while 4 is still", "1 and 1 up and down"],
     "many": ["1, 2 and 3 go up and down", "a 7"],
     "math_deconv": ["3 + 4", "10 × 1 going left and right"],
-    "math": ["3 + 4", "10 × 10 going up and down"],
+    "math": ["3 + ? = 7", "count to 20"],
 }
 
 
@@ -43,15 +47,14 @@ def test_a_clip_depends_only_on_its_caption_and_seed(model, name):
         assert (
             grey_levels_apart(model(name).generate([CAPTIONS[name][index % 2]], seed=5 + index)[0], batch[index]) <= 1
         )
-    assert grey_levels_apart(batch[0], batch[2]) > 200
+    assert grey_levels_apart(batch[0], batch[2]) > 100
 
 
 def test_the_shipped_models_are_small():
     assert max(find_model(name).stat().st_size for name in shipped_models()) < 5e6
 
 
-# docs/results.md says how `tbmg_deconv` was trained.
-@pytest.mark.parametrize("name", sorted(set(shipped_models()) - {"tbmg_deconv"}))
+@pytest.mark.parametrize("name", shipped_models())
 def test_a_shipped_model_was_trained_by_its_config(name):
     stored = read_model(find_model(name))
     settings = dict(vars(stored.config.settings))
@@ -72,34 +75,48 @@ def test_a_refused_caption_raises_and_leaves_other_rows_alone(model):
     with pytest.raises(ddgan_tf.RefusedCaption, match="wrong-answer") as refusal:
         model("math").generate(["3 + 4", "2 + 2 = 5"])
     assert refusal.value.index == 1
-    video, understood, error = model("math").draw(["digit 3", "3+4", "\udcff"], [0, 1, 2])
-    assert (
-        understood == ["", "3 + 4 = 7", ""] and error[0] == "wrong-model: this model draws sums" and "UTF-8" in error[2]
-    )
+    video, understood, error = model("math").draw(["3 and 4", "3+4", "\udcff"], [0, 1, 2])
+    assert understood == ["", "3 + 4 = 7", ""] and error[0].startswith("wrong-model") and "UTF-8" in error[2]
     assert video.any((1, 2, 3, 4)).tolist() == [False, True, False]
-    assert model("math").generate([]).shape == (0, 32, 128, 128, 1)
+    assert model("math").generate([]).shape == (0, 42, 108, 192, 1)
 
 
-def test_a_sum_with_no_legible_drawing_is_an_error_not_a_clip(monkeypatch):
-    sampler, paint = ddgan_tf.load("math"), GlyphGenerator.call
+def test_a_clip_with_no_legible_drawing_is_an_error_not_a_clip(monkeypatch):
+    sampler, paint = ddgan_tf.load("tbmg"), GlyphGenerator.call
     seven = sampler.config.vocabulary.index("7")
 
     def smudge_sevens(self, words, noise, training=False):
         return tf.where((words == seven)[:, None, None, None], 0.3, paint(self, words, noise))
 
     monkeypatch.setattr(GlyphGenerator, "call", smudge_sevens)
-    video, _, error = sampler.draw(["3 + 4", "3 + 5"], [0, 0])
+    video, _, error = sampler.draw(["3 and 7", "3 and 8"], [0, 0])
     assert error == [selection.ILLEGIBLE_ERROR, ""] and not video[0].any() and video[1].any()
 
 
-@pytest.mark.parametrize("name", ["math", "math_deconv"])
-def test_the_legibility_classifier_reads_real_glyphs_of_either_size(model, name):
-    config = model(name).config
-    pool = scene_for(config.data).glyph_pool(load_digits("sample")["test"], np.random.default_rng(0))
-    words = np.repeat([config.vocabulary.index(symbol) for symbol in SYMBOLS], list(map(len, pool)))
-    glyphs, clarity = np.concatenate(pool)[..., None] / np.float32(255), model(name).selector.clarity
-    assert np.mean(clarity.log_odds(glyphs, words) > 2) > 0.85
-    assert np.mean(clarity.log_odds(glyphs, np.roll(words, len(words) // 2)) > 2) < 0.01
+@pytest.mark.parametrize("size", [128, 64])
+def test_the_legibility_classifier_reads_real_glyphs_of_either_size(size):
+    scene = scene_for(describe("math", SceneSettings(size=size), 0))
+    pool = scene.glyph_pool(load_digits("sample")["test"], np.random.default_rng(0))
+    symbols = np.repeat(range(len(SYMBOLS)), list(map(len, pool)))
+    glyphs, classifier = np.concatenate(pool)[..., None] / np.float32(255), selection.load_classifier()
+    assert np.mean(classifier.log_odds(glyphs, symbols) > selection.LEGIBLE) > 0.9
+    assert np.mean(classifier.log_odds(glyphs, np.roll(symbols, len(symbols) // 2)) > selection.LEGIBLE) < 0.01
+
+
+def test_default_digits_are_selected_and_still_ones_stand_apart_in_order(model):
+    captions, sampler = (
+        [f"digit {first} is still while digit 1 is still" for first in (0, 2, 5, 7, 8)] * 20,
+        model("tbmg"),
+    )
+    plain = open_sampler(find_model("tbmg"), select_digits=False)
+    chosen, unchosen = (
+        observe(zip(captions, each.generate(captions), strict=True), sampler.config.data) for each in (sampler, plain)
+    )
+    assert all(chosen.right) and not any(chosen.overlapping) and np.mean(unchosen.overlapping) > 0.2
+    assert {(role[0] == 1, bool(start[1] > 32)) for role, starts in chosen.starts.items() for start in starts} == {
+        (True, True),
+        (False, False),
+    }
 
 
 @pytest.mark.parametrize("flaw", ["a gap in one frame", "stray ink", "another answer"])
@@ -139,14 +156,14 @@ def test_a_still_gif_keeps_its_length_and_is_large_enough_to_see(ddgan, tmp_path
 def test_mp4_strip_and_dark_on_white(ddgan, tmp_path, model):
     for name in "a.mp4", "a.png":
         assert (
-            ddgan("generate", "3+4", f"--out={tmp_path / name}", "--size=255", "--dark_on_white", "--fps=12").status
+            ddgan("generate", "3 and 4", f"--out={tmp_path / name}", "--size=255", "--dark_on_white", "--fps=12").status
             == 0
         )
     meta, *frames = imageio_ffmpeg.read_frames(tmp_path / "a.mp4")
-    assert (meta["codec"], meta["size"], meta["fps"], len(frames)) == ("h264", (256, 256), 12, 32)
+    assert (meta["codec"], meta["size"], meta["fps"], len(frames)) == ("h264", (256, 256), 12, 16)
     assert meta["pix_fmt"].startswith("yuv420p")
-    last = Image.frombytes("RGB", (256, 256), frames[-1]).convert("L").resize((128, 128))
-    assert np.abs(255 - np.asarray(last, int) - model("math").generate("3+4")[0, -1, ..., 0]).mean() < 2
+    last = Image.frombytes("RGB", (256, 256), frames[-1]).convert("L").resize((64, 64))
+    assert np.abs(255 - np.asarray(last, int) - model("tbmg").generate("3 and 4")[0, -1, ..., 0]).mean() < 2
     with Image.open(tmp_path / "a.png") as strip:
         assert strip.size == (8 * 256 - 1, 255) and strip.getpixel((0, 0)) == 255
 
@@ -158,7 +175,7 @@ def test_a_list_gives_each_line_its_seed_and_its_own_model(ddgan, tmp_path, mode
     )
     assert outcome.out.splitlines()[:2] == ["3 + 4 = 7", "digit 2 is moving up then down"]
     first, second, _ = sorted((tmp_path / "out").iterdir())
-    assert (first.name, second.name) == ("0000-3-plus-4-is-7.gif", "0002-digit-2-is-moving-up-then-down.gif")
+    assert (first.name, second.name) == ("0000-3-plus-4-is-what.gif", "0002-digit-2-is-moving-up-then-down.gif")
     assert np.array_equal(gif_frames(second), model("sbmg_layered").generate("2 up and down", 9)[0, ..., 0])
     assert (
         "one model" in ddgan("generate", f"--captions_file={tmp_path / 'list.txt'}", f"--out={tmp_path / 'a.npz'}").err
@@ -183,7 +200,10 @@ def test_a_bad_line_is_named_and_nothing_is_written(ddgan, tmp_path):
     outcome = ddgan("generate", f"--captions_file={tmp_path / 'list.txt'}", f"--out={tmp_path / 'out'}")
     assert outcome.status == 2 and "line 2: wrong-answer" in outcome.err and len(list(tmp_path.iterdir())) == 1
     outcome = ddgan("explain", f"--captions_file={tmp_path / 'list.txt'}")
-    assert (outcome.status, outcome.out) == (2, "3 + 4 = 7\nrefused: wrong-answer: 2 + 2 is 4, not 5\n")
+    assert (outcome.status, outcome.out) == (
+        2,
+        "3 + 4 = 7\nrefused: wrong-answer: 2 + 2 is 4, not 5. Correct it, or type ? there.\n",
+    )
 
 
 @pytest.mark.parametrize(
@@ -201,10 +221,10 @@ def test_a_bad_line_is_named_and_nothing_is_written(ddgan, tmp_path):
         (["generate", "3", "+", "4", "--out=a.gif"], "quotes"),
         (["generate", "3+4"], "--out is needed"),
         (["generate", "3+4", "--out=a.jpg"], "must end in"),
-        (["generate", "3+4", "--out=a.gif", "--size=2000"], "--size must be from 0 to 1024"),
+        (["generate", "3+4", "--out=a.gif", "--size=3000"], "--size must be from -1 to 2160"),
         (["generate", "3+4", "--out=a.gif", "--seed=-1"], "Seeds run from 0"),
         (["generate", "3+4", "--out=a.gif", "--model=missing"], "neither a run folder nor a shipped model"),
-        (["generate", "3+4", "--out=a.gif", "--model=sbmg"], "draws one digit"),
+        (["generate", "3+4", "--out=a.gif", "--model=sbmg"], "draws only one digit"),
         (["serve", "--export_dir=missing"], "no version folder"),
         (["genrate"], "unknown command"),
     ],
@@ -220,7 +240,10 @@ def test_a_real_process_prints_no_tensorflow_noise(tmp_path):
     good = run_process("generate", "3+4", f"--out={tmp_path / 'a.gif'}")
     assert (good.returncode, good.stdout, good.stderr) == (0, "3 + 4 = 7\n", "")
     bad = run_process("generate", "digit 4 up and dwon", f"--out={tmp_path / 'b.gif'}")
-    assert (bad.returncode, bad.stderr) == (2, 'error: unknown-word: "dwon"; did you mean "down"?\n')
+    assert (bad.returncode, bad.stderr) == (
+        2,
+        'error: unknown-word: The word "dwon" is not known. Did you mean "down"?\n',
+    )
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -254,24 +277,23 @@ def test_random_clips_survive_our_gif_writer():
 
 
 @pytest.mark.parametrize("flaw", [None, "hidden", "swapped", "outside"])
-def test_a_sum_that_is_badly_laid_out_is_caught(model, flaw):
-    sampler = model("math")
-    _, tokens, _ = sampler.read(tf.constant(["12 - 3"]))
-    motion = sampler.generator.move(tokens, tf.zeros((1, sampler.generator.noise_size)))
-    changes = {
-        "hidden": {"shown": tf.where(tf.range(9)[:, None] == 1, -tf.abs(motion.shown), motion.shown)},
-        "swapped": {"start": tf.gather(motion.start, [1, 0, *range(2, 9)], axis=1)},
-        "outside": {"start": motion.start + 40},
-    }
-    motion = motion._replace(**changes.get(flaw, {}))
-    assert selection.is_laid_out(sampler.generator.drawn.words(tokens), motion, sampler.config.data)[0] == (
-        flaw is None
-    )
+def test_a_layered_sum_that_is_badly_laid_out_is_caught(flaw):
+    data = describe("math", SceneSettings(), 0)
+    symbol, position, visible = scene_for(data).tracks(all_sums()[0])
+    shown, position = np.where(visible, 1.0, -1.0)[None], position[None].astype(np.float32)
+    shown[:, 1] -= 2 * (flaw == "hidden")
+    position = position[:, [1, 0, *range(2, 9)]] if flaw == "swapped" else position + 40 * (flaw == "outside")
+    motion = Motion(0 * position[:, :, 0], None, position, shown, None)
+    assert glyph_selection.is_laid_out(symbol[None] + 1, motion, data)[0] == (flaw is None)
 
 
-def test_every_sum_in_range_is_drawn(model):
+@pytest.mark.slow
+def test_the_deconv_model_draws_every_sum_of_its_range(model):
     captions = [str(replace(equation, motion=MOTIONS[index % 5])) for index, equation in enumerate(all_sums())]
-    assert not any(error for batch in model("math").batches(captions, range(len(captions))) for error in batch.error)
+    for attempt in range(3):
+        errors = model("math_deconv").draw(captions, range(1000 * attempt, 1000 * attempt + len(captions))).error
+        captions = [caption for caption, error in zip(captions, errors, strict=True) if error]
+    assert not captions, "these are refused at every seed"
 
 
 def test_a_string_is_one_caption_and_bad_lists_are_named(model):

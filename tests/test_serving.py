@@ -92,7 +92,7 @@ def test_a_bad_request_is_refused_and_the_server_goes_on(channel, request_parts,
 
 
 def test_python_the_command_line_and_grpc_give_one_clip(ddgan, math_server, model, tmp_path):
-    captions = [f"{number % 10} + 7 going up and down" for number in range(40)]  # 20 MiB of video.
+    captions = [f"{number % 10} + 7 going up and down" for number in range(40)]  # Over 4 MiB of video.
     local = model("math").generate(captions, 3)
     assert grey_levels_apart(Client(math_server).generate(captions, 3), local) <= 1
     assert (

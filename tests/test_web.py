@@ -23,6 +23,7 @@ from ddgan_tf.web.ratings import CRITERIA, Study
 from ddgan_tf.web.study import create_study_page
 
 LONGEST = "digit 7 is moving right then left while digit 3 is moving down then up"
+VIDEO = "document.querySelector('video')"
 MARKUP = '"><img id=injected src=x><script>document.title="x"</script>'
 
 
@@ -53,19 +54,67 @@ def fetch(browser, identifier, attribute="href"):
         return response.read()
 
 
-def test_a_teacher_types_a_sum_and_saves_it(browser, page):
+def until(browser, script):
+    WebDriverWait(browser, 30, 0.02).until(lambda _: browser.execute_script(f"return {script}"))
+
+
+def enter(browser, caption):
+    """By the keyboard alone: the box must be ready."""
+    before = browser.current_url
+    ActionChains(browser).send_keys(caption + Keys.ENTER).perform()
+    WebDriverWait(browser, 30, 0.02).until(lambda _: browser.current_url != before)
+
+
+def space(browser):
+    until(browser, f"{VIDEO}.readyState >= 2")
+    ActionChains(browser).send_keys(Keys.SPACE).perform()
+
+
+def picture(browser):
+    """What the player shows, small and grey."""
+    until(browser, f"{VIDEO}.readyState >= 2")
+    script = f"""const pen = new OffscreenCanvas(96, 54).getContext("2d"); pen.drawImage({VIDEO}, 0, 0, 96, 54);
+        return Array.from(pen.getImageData(0, 0, 96, 54).data.filter((_, at) => at % 4 == 0));"""
+    return np.reshape(browser.execute_script(script), (54, 96))
+
+
+def test_a_teacher_types_a_sum_holds_it_reveals_it_and_saves_it(browser, page):
     browser.get(page)
-    submit(browser, "caption", "What's five plus three?")
-    assert text(browser, "understood") == "5 + 3 = 8"
-    WebDriverWait(browser, 30).until(lambda _: browser.find_element(By.ID, "clip").get_property("naturalWidth") == 384)
-    shown = fetch(browser, "clip", "src")
-    assert fetch(browser, "gif") == shown and len(gif_frames(shown)) == 32 and b"ftyp" in fetch(browser, "mp4")[:12]
-    click(browser, "#another")
-    assert text(browser, "understood") == "5 + 3 = 8" and fetch(browser, "clip", "src") != shown
-    assert all(
-        url.startswith(page)
-        for url in browser.execute_script("return performance.getEntriesByType('resource').map(r => r.name)")
-    )
+    enter(browser, "What's five plus three?")
+    question = picture(browser)
+    assert text(browser, "understood") == "5 + 3 = ?" and "8" not in text(browser, "result")
+    assert browser.execute_script(f"return [{VIDEO}.paused, {VIDEO}.videoHeight]") == [True, 1080]
+    space(browser)
+    until(browser, f"{VIDEO}.ended")
+    assert picture(browser).sum() > 1.05 * question.sum() > 0
+    assert gif_frames(fetch(browser, "gif")).shape[1:] == (1080, 1920) and b"ftyp" in fetch(browser, "mp4")[:12]
+
+    browser.find_element(By.ID, "another").click()
+    until(browser, f"{VIDEO}.currentSrc.includes('seed=1')")
+    variation = picture(browser)
+    browser.find_element(By.NAME, "white").click()
+    until(browser, f"{VIDEO}.currentSrc.includes('white')")
+    assert np.abs(255 - picture(browser) - variation).max() < 24 < np.abs(variation - question).max()
+    enter(browser, "2 + 2")
+    assert text(browser, "understood") == "2 + 2 = ?"
+    browser.refresh()
+    assert picture(browser).mean() > 200
+    resources = browser.execute_script("return performance.getEntriesByType('resource').map(r => r.name)")
+    assert resources and all(url.startswith(page) for url in resources)
+
+
+def test_a_lesson_is_stepped_through_in_full_screen(browser, page):
+    browser.get(page)
+    enter(browser, "number bonds to 5")
+    assert fetch(browser, "pdf").startswith(b"%PDF") and text(browser, "place") == "1 of 6:"
+    browser.find_element(By.ID, "fullscreen").click()
+    until(browser, "document.fullscreenElement?.id == 'player'")
+    space(browser)
+    until(browser, f"{VIDEO}.ended")
+    browser.find_element(By.ID, "player").click()
+    until(browser, f"{VIDEO}.currentSrc.endsWith('question=1') && {VIDEO}.paused")
+    browser.execute_script("return document.exitFullscreen()")
+    assert text(browser, "understood") == "1 + ? = 5"
 
 
 def test_every_example_draws_and_fits_a_phone(browser, page):
@@ -73,21 +122,22 @@ def test_every_example_draws_and_fits_a_phone(browser, page):
         "Emulation.setDeviceMetricsOverride", {"width": 340, "height": 900, "deviceScaleFactor": 1, "mobile": False}
     )
     browser.get(page)
-    for place in range(len(browser.find_elements(By.CSS_SELECTOR, ".examples a"))):
-        click(browser, f".examples li:nth-child({place + 1}) a")
-        assert (
-            text(browser, "understood") and browser.execute_script("return document.documentElement.scrollWidth") <= 340
-        )
+    for example in browser.find_elements(By.CSS_SELECTOR, ".examples a"):
+        before = browser.execute_script(f"return {VIDEO}.currentSrc")
+        example.click()
+        until(browser, f"{VIDEO}.currentSrc != {before!r}")
+        assert picture(browser).max() > 100 and browser.execute_script("return document.body.scrollWidth") <= 340
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
 def test_refusals_show_in_place_and_markup_stays_text(browser, page):
     browser.get(page)
-    submit(browser, "caption", "2 + 2 = 5")
+    enter(browser, "2 + 2 = 5")
     assert "2 + 2 is 4, not 5" in text(browser, "problem")
-    submit(browser, "caption", MARKUP)
+    assert browser.find_element(By.ID, "caption").get_property("value") == "2 + 2 = 5"
+    browser.get(f"{page}?{urlencode({'caption': MARKUP})}")
     assert browser.find_element(By.ID, "caption").get_property("value") == MARKUP
-    assert browser.execute_script("return document.querySelectorAll('#injected, script').length") == 0
+    assert browser.execute_script("return document.querySelectorAll('#injected, script:not([src])').length") == 0
 
 
 def test_the_page_answers_only_to_its_own_name(page):
@@ -102,7 +152,7 @@ def test_the_page_can_draw_through_a_server(math_server):
         urlopen(f"{announced(server)}?{urlencode({'caption': '6/3'})}") as response,
     ):
         html = response.read().decode()
-    assert "6 ÷ 3 = 2" in html and "twelve take away five" in html and "digit 7" not in html
+    assert "6 ÷ 3 = ?" in html and "twelve take away five" in html and "digit 7" not in html
 
 
 def test_the_page_can_listen_on_ipv6_loopback():
@@ -222,20 +272,22 @@ def test_means_have_intervals_over_raters_and_bad_ratings_are_refused(ddgan, tmp
     assert "Upgrade" in ddgan("study", f"--study={study.path}", "--results").err
 
 
-def test_no_real_sum_comes_twice_in_a_study_of_two_sizes(model):
-    clips = study_clips({name: model(name) for name in ("math", "math_deconv")}, 3, "")
-    captions = [caption for source, caption, _ in clips if source.startswith("real")]
-    assert len(set(captions)) == len(captions) == 6
+def test_no_real_clip_comes_twice_in_a_study_of_two_sets(model):
+    clips = study_clips({name: model(name) for name in ("sbmg_layered", "tbmg")}, 3, "")
+    firsts = [caption.partition(" while ")[0] for source, caption, _ in clips if source.startswith("real")]
+    assert len(firsts) == 6 and firsts[:3] != firsts[3:]
+    with pytest.raises(UserError, match="no real boards"):
+        list(study_clips({"math": model("math")}, 3, ""))
 
 
 def test_a_study_leaves_out_a_sum_that_is_refused_as_illegible(model, monkeypatch):
-    generate = model("math").generate
+    generate = model("math_deconv").generate
 
     def refuse_the_second(caption, seed):
         if seed == 1:
             raise RefusedCaption(ILLEGIBLE_ERROR, 0)
         return generate(caption, seed)
 
-    monkeypatch.setattr(model("math"), "generate", refuse_the_second)
-    sources = [source for source, _, _ in study_clips({"math": model("math")}, 3, "")]
-    assert sources == ["real math 128px"] * 3 + ["math"] * 2
+    monkeypatch.setattr(model("math_deconv"), "generate", refuse_the_second)
+    sources = [source for source, _, _ in study_clips({"math": model("math_deconv")}, 3, "")]
+    assert sources == ["real math 64px"] * 3 + ["math"] * 2

@@ -53,7 +53,8 @@ def _encode_mp4(shots: Iterable[Shot], fps: float, constant_rate: bool) -> bytes
             assert encoder.stdin
             encoder.stdin.write(header)
             for frame, length in chain([first], shots):
-                for at in sorted({time, time + length - 1}):  # Again at its end, so that the last shot has its length.
+                # The last frame is taken to last as long as the one before it, so a long shot ends with two short ones.
+                for at in sorted({time, *range(time, time + length)[-2:]}):
                     encoder.stdin.write(struct.pack("<IQ", frame.size, at))
                     encoder.stdin.write(np.ascontiguousarray(frame).data)
                 time += length

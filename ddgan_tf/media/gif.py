@@ -20,8 +20,8 @@ def encode_gif(clip: np.ndarray, fps: float = DEFAULT_FPS, lengths: np.ndarray |
         indices = clip[..., 0]
         first = Image.fromarray(indices[0])
     else:
-        # One palette for the whole clip, so that colours do not flicker.
-        stacked = Image.fromarray(clip.reshape(-1, width, 3)).quantize(dither=Image.Dither.NONE)
+        # One palette for the whole clip, so that colours do not flicker. Median cut keeps up to 256 of them exactly.
+        stacked = Image.fromarray(clip.reshape(-1, width, 3)).quantize(method=Image.Quantize.MEDIANCUT)
         indices = np.asarray(stacked).reshape(frames, height, width)
         first = stacked.crop((0, 0, width, height))
     parts, _ = GifImagePlugin.getheader(first, info={"loop": 0, "optimize": False})

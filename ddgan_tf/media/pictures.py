@@ -66,8 +66,8 @@ def open_animation(path: Path, span: Span = WHOLE) -> Footage:
 
 
 def _as_played(durations: list[float]) -> list[float]:
-    """Images with no delay play as in a browser. But a lone one between two timed frames is a layer of the second."""
-    neighbours = zip([0, *durations], durations, [*durations[1:], 0], strict=False)
+    """Images with no delay play as in a browser. But a lone one before a timed frame is a layer of that frame."""
+    neighbours = zip([1, *durations], durations, [*durations[1:], 0], strict=False)
     return [own or (0 if before and after else UNTIMED_FRAME_SECONDS) for before, own, after in neighbours]
 
 

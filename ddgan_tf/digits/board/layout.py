@@ -15,8 +15,8 @@ from ddgan_tf.text.strings import rewrite
 ASPECT = 16 / 9
 LARGEST, WIDEST, TALLEST = 0.3, 0.88 * ASPECT, 0.8  # A numeral's height, and the room for the whole question.
 # In numeral heights:
-LINE_HEIGHT, BOX_HEIGHT, BOX_MARGIN = 1.8, 1.55, 0.18
-_ADVANCES = dict.fromkeys(ALPHABET, 0.7) | dict.fromkeys(DIGITS, 0.88) | {"1": 0.46, "4": 0.94, ",": 0.36, " ": 0.42}
+LINE_HEIGHT, BOX_HEIGHT, BOX_MARGIN = 1.8, 1.55, 0.16
+_ADVANCES = dict.fromkeys(ALPHABET, 0.7) | dict.fromkeys(DIGITS, 0.92) | {"1": 0.38, "4": 1.04, ",": 0.36, " ": 0.46}
 _CHARACTERS = f"{ALPHABET} []\n"
 
 _TO_WRITING = [
@@ -53,7 +53,9 @@ def lay_out(understood: tf.Tensor, largest: float = LARGEST) -> Layout:
     # A box has room for two digits, so that its width does not give the answer away.
     answer_width = tf.reduce_sum(tf.where(is_answer, advances, 0), 1, keepdims=True)
     is_numeric = tf.reduce_any(is_answer & (tf.reduce_sum(matches[..., : len(DIGITS)], 2) > 0), 1, keepdims=True)
-    box_width = tf.maximum(answer_width + 2 * BOX_MARGIN, tf.where(is_numeric, 2 * _ADVANCES["4"] + 2 * BOX_MARGIN, BOX_HEIGHT))
+    box_width = tf.maximum(
+        answer_width + 2 * BOX_MARGIN, tf.where(is_numeric, 2 * _ADVANCES["4"] + 2 * BOX_MARGIN, BOX_HEIGHT)
+    )
     advances += (opens + closes) * (box_width - answer_width) / 2 + closes * 0.1
 
     lines = tf.cumsum(breaks, 1)

@@ -13,6 +13,7 @@ DPI = 300
 # In pixels. The page is A4, and its margins leave room for US Letter too.
 PAGE, MARGIN, HEADING = (2480, 3508), 230, 220
 NUMERAL, GAP = 120, 110
+SHRINKS = 1.0, 0.9, 0.8, 0.7, 0.6  # The first that fits one page is taken.
 
 
 def worksheet(questions: Sequence[tuple[str, np.ndarray]], counters: bool, hide_answer: bool) -> bytes:
@@ -25,10 +26,15 @@ def worksheet(questions: Sequence[tuple[str, np.ndarray]], counters: bool, hide_
         question, answered = board.still(False), board.still(True)
         extent = as_image(np.maximum(question, answered)).getbbox()
         pictures.append([ImageOps.invert(as_image(still).crop(extent)) for still in (question, answered)])
-    width, height = np.max([pair[0].size for pair in pictures], 0) + GAP
-    columns, rows = max((room + GAP) // width, 1), (PAGE[1] - 2 * MARGIN - HEADING) // height
+    largest, depth = np.max([pair[0].size for pair in pictures], 0) + GAP, PAGE[1] - 2 * MARGIN - HEADING
+    for shrink in SHRINKS:
+        width, height = (shrink * largest).astype(int)
+        columns, rows = max((room + GAP) // width, 1), depth // height
+        if columns * rows >= len(pictures):
+            break
+    pictures = [[ImageOps.scale(picture, shrink) for picture in pair] for pair in pictures]
     rows = min(rows, -(-len(pictures) // columns))
-    pitch = (room + GAP) // columns, min((PAGE[1] - 2 * MARGIN - HEADING) // rows, 3 * height // 2)
+    pitch = (room + GAP) // columns, min(depth // rows, 3 * height // 2)
 
     pages = []
     for stage, heading in enumerate(["Name: " + "_" * 28, "Answers"][: 2 - hide_answer]):

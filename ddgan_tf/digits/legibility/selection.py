@@ -9,7 +9,7 @@ from ddgan_tf.digits.board.numerals import ALPHABET
 from ddgan_tf.digits.frozen import load_frozen
 from ddgan_tf.digits.legibility.classifier import LegibilityClassifier
 
-ROUNDS = 12
+ROUNDS = 32
 LEGIBLE = math.log(90 / 10)  # The classifier's log odds for the right symbol.
 ILLEGIBLE_ERROR = "illegible: No drawing of this was clear enough. Try another seed."
 
