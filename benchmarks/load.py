@@ -12,10 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from captions import captions_for
 from processes import memory, serving
 
 import ddgan_tf
-from ddgan_tf.digits.scenes.make import scene_for
 from ddgan_tf.serving.client import Client
 from ddgan_tf.serving.export import export
 
@@ -23,9 +23,8 @@ CLIENTS, CASES = 16, 200
 
 
 def measure(name: str, seconds: float) -> dict[str, float]:
-    model, rng = ddgan_tf.load(name), np.random.default_rng(0)
-    scene = scene_for(model.config.data)
-    captions = [scene.script("test", rng).caption if case % 10 else f"{case} + 1 = 0" for case in range(CASES)]
+    model = ddgan_tf.load(name)
+    captions = [text if case % 10 else f"{case} + 1 = 0" for case, text in enumerate(captions_for(name, CASES))]
     expected = [row for batch in model.batches(captions, range(CASES)) for row in zip(*batch, strict=True)]
 
     with tempfile.TemporaryDirectory() as base:

@@ -20,6 +20,7 @@ from ddgan_tf.cli.main import parse_flags
 from ddgan_tf.cli.options import read_settings
 from ddgan_tf.cli.train import PRESETS, define_flags
 from ddgan_tf.digits.scenes.make import scene_for
+from ddgan_tf.digits.scenes.settings import SCENES
 from ddgan_tf.inference.catalog import find_model, shipped_models
 from ddgan_tf.inference.model_file import read_model
 from ddgan_tf.networks.critics import ClipCritic, FrameCritic, PaperCritic
@@ -85,7 +86,8 @@ if __name__ == "__main__":
     print(f"{jax.devices()[0].device_kind}, batch {BATCH}\n")
     print("| Preset | Grey levels apart: mean, 99.9th percentile | Gradient cosine: generator, critic |")
     print("|---|---|---|")
-    for name in sys.argv[1:] or [*shipped_models(), "paper_sbmg"]:
+    of_digits = [name for name in shipped_models() if read_model(find_model(name)).config.data.kind in SCENES]
+    for name in sys.argv[1:] or [*of_digits, "paper_sbmg"]:
         (exact, wanted), (mixed, got) = (forward_and_back(name, p) for p in ("float32", "mixed_bfloat16"))
         apart = 255 * np.abs(exact - mixed)
         cosines = [a @ b / np.linalg.norm(a) / np.linalg.norm(b) for a, b in zip(wanted, got, strict=True)]

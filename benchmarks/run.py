@@ -5,6 +5,7 @@ It prints a Markdown table for each section. Run nothing else meanwhile.
 
 import argparse
 import json
+import shutil
 import sys
 import tempfile
 import time
@@ -15,6 +16,7 @@ from statistics import median
 from typing import NamedTuple
 
 import warm
+from captions import captions_for
 from processes import DDGAN, memory, run, started
 
 from ddgan_tf.cli.train import PRESETS
@@ -84,7 +86,7 @@ def _step(preset: str, environment: dict[str, str] | None = None) -> Row:
     flags += ["--clips=400", "--validation_clips=0", *["--batch_size=4"] * is_paper]
     if "--critic_start" in (PRESETS / f"{preset}.cfg").read_text(encoding="utf-8"):
         flags.append("--critic_start=0")
-    source = made("dataset", "make", "sbmg", "--clips=400", "--out") if preset == "custom" else new_path()
+    source = made("dataset", "make", "sbmg", "--clips=400", "--out") if preset in ("custom", "sprites") else new_path()
     finished = run([*DDGAN, "train", *flags, f"--data_dir={source}"], environment=environment)
     batch = json.loads((folder / "run.json").read_bytes())["training"]["batch_size"]
     rate = _stats(folder)[-1]["speed/clips_per_second"]
@@ -140,13 +142,25 @@ def generating() -> Iterator[Row]:
         (100, "MP4s", ["--out=", "--format=mp4"]),
     ):
         listing = new_path(".txt")
-        listing.write_text("\n".join(warm.captions_for("tbmg")[:count]), encoding="utf-8")
+        listing.write_text("\n".join(captions_for("tbmg", count)), encoding="utf-8")
         task = f"Command line, cold, `tbmg`, {count:,} clips to {form}"
         yield command(task, "generate", f"--captions_file={listing}", *flags[1:], out=flags[0], clips=count)
 
 
+def lessons() -> Iterator[Row]:
+    ours = command("An 11-question lesson to a 1080p MP4", "lesson", "number bonds to 10", out="--out=.mp4", repeats=3)
+    yield ours
+    yield command("The same with counters", "lesson", "number bonds to 10", "--counters", out="--out=.mp4")
+    yield command("The same to a worksheet", "lesson", "number bonds to 10", out="--out=.pdf")
+    if manim := shutil.which("manim"):
+        scene = str(Path(__file__).with_name("manim_lesson.py"))
+        theirs = run([manim, "render", "-r", "1920,1080", "--fps", "30", "--media_dir", str(new_path()), scene])
+        note = f"{theirs.seconds / ours.seconds:.1f} times the first row"
+        yield Row("The same lesson in Manim", theirs.seconds, theirs.megabytes, note=note)
+
+
 def evaluation_and_export() -> Iterator[Row]:
-    for model, clips in ("tbmg", 200), ("tbmg", 2000), ("math", 200):
+    for model, clips in ("tbmg", 200), ("tbmg", 2000), ("many", 200), ("math", 300):
         yield command(
             f"Evaluate {clips:,} `{model}` clips", "evaluate", f"--model={model}", f"--samples={clips}", clips=clips
         )
@@ -166,7 +180,7 @@ def describe(row: Row, gigaflops: float) -> list[str]:
 
 
 def main() -> None:
-    sections = start_up, data, training_step, time_to_quality, generating, evaluation_and_export
+    sections = start_up, data, training_step, time_to_quality, generating, lessons, evaluation_and_export
     by_name = {section.__name__: section for section in sections}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=by_name, default=list(by_name))

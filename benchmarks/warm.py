@@ -13,23 +13,16 @@ from typing import Any
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
-import numpy as np
+from captions import captions_for
 from processes import memory, serving
 
 import ddgan_tf
-from ddgan_tf.digits.scenes.make import scene_for
-from ddgan_tf.inference.catalog import find_model
-from ddgan_tf.inference.model_file import read_model
+from ddgan_tf.digits.board.settings import BoardSettings
 from ddgan_tf.inference.source import ClipSource
-from ddgan_tf.media.presentation import Presentation, present
+from ddgan_tf.media.presentation import Presentation
 
 Timings = dict[str, dict[str, float]]
 MANY, SINGLES, MATRIX = 1000, 50, 2048
-
-
-def captions_for(model: str) -> list[str]:
-    scene, rng = scene_for(read_model(find_model(model)).config.data), np.random.default_rng(0)
-    return [scene.script("test", rng).caption for _ in range(MANY)]
 
 
 def timed(work: Callable[[Any], Any], inputs: Sequence[Any], clips: int = 1) -> dict[str, float]:
@@ -42,7 +35,7 @@ def timed(work: Callable[[Any], Any], inputs: Sequence[Any], clips: int = 1) -> 
 
 
 def one_and_many(generate: Callable[[list[str]], Any], model: str) -> Timings:
-    captions = captions_for(model)
+    captions = captions_for(model, MANY)
     one = timed(generate, [[caption] for caption in captions[:SINGLES]])
     # Three times, unless that would take long.
     return {"1 clip": one, "1,000 clips": timed(generate, [captions] * (3 if one["seconds"] < 0.003 else 1), MANY)}
@@ -65,11 +58,12 @@ def python(model: str) -> Timings:
 
 
 def files(model: str) -> Timings:
-    clips = list(ddgan_tf.load(model).generate(captions_for(model)[:9]))
-    return {
-        f"one {kind.upper()}": timed(partial(present, file_format=kind, style=Presentation()), clips)
-        for kind in ("gif", "mp4")
-    }
+    sampler = ddgan_tf.load(model)
+    from ddgan_tf.assembly.films import Drawn, Films
+
+    clips = (sampler.layers or sampler).clips(captions_for(model, 9), range(9))
+    drawn, films = [[Drawn(*clip, bool(sampler.layers))] for clip in clips], Films(Presentation(), BoardSettings())
+    return {f"one {kind.upper()}": timed(partial(films.of, file_format=kind), drawn) for kind in ("gif", "mp4")}
 
 
 def saved_model(model: str, export_dir: str) -> Timings:
@@ -97,12 +91,14 @@ def page(model: str) -> Timings:
     with serving("web") as (server, address):
 
         def visit(row: tuple[int, str]) -> None:
-            for path in "", "clip.gif":
-                with urlopen(f"{address}{path}?{urlencode({'seed': row[0], 'caption': row[1]})}") as reply:
+            for path in "clip.json", "clip.mp4":
+                with urlopen(
+                    f"{address}{path}?{urlencode({'seed': row[0], 'caption': row[1], 'question': 0})}"
+                ) as reply:
                     reply.read()
 
-        timing = timed(visit, list(enumerate(captions_for(model)[:SINGLES])))
-        return {"the page and its GIF": timing | {"megabytes": memory(server, "VmHWM")}}
+        timing = timed(visit, list(enumerate(captions_for(model, SINGLES))))
+        return {"a caption and its video for the player": timing | {"megabytes": memory(server, "VmHWM")}}
 
 
 if __name__ == "__main__":

@@ -75,6 +75,7 @@ class GeneratorSettings(Settings):
     stage_style: str = deconv_setting("light", "`paper` has two deconvolutions and ends in tanh", ("light", "paper"))
     word_width: int = deconv_setting(96, "channels that join a slot's look after its memory; 0 joins it before")
     slot_size: int = deconv_setting(32, "pixels a side of the look map that a slot carries as it moves; 0 for none")
+    pose_width: int = deconv_setting(0, "values for each frame that skip the memory, for things that change shape")
     sketch_size: int = deconv_setting(16, "train on most frames at only this size, which must be --clip_size, or 0")
     motion_width: int = setting(64, "channels of the ConvLSTM that moves a slot", low=1, only="layered")
 
@@ -109,6 +110,7 @@ class LossSettings(Settings):
     """The objective. A weight of 0 removes its term, and any network that only that term needs."""
 
     reconstruction_weight: float = deconv_setting(15.0, "weight of redrawing encoded real clips; 0 for a plain GAN")
+    motion_weight: float = deconv_setting(0.0, "more weight for redrawing what changes from frame to frame")
     latent_kl_weight: float = deconv_setting(0.02, "weight of the encoder's KL term; lower keeps more detail")
     prior_weight: float = deconv_setting(1.0, "weight of learning the encoder's latent values; 0 for normal noise")
     word_dropout: float = deconv_setting(

@@ -5,8 +5,8 @@ from helpers import ROOT
 
 PACKAGE = ROOT / "ddgan_tf"
 # A package imports only from those before it, so nothing before `digits` can depend on it.
-ORDER = "errors runtime files settings archive migration text media data networks inference evaluation training".split()
-ORDER += "digits assembly serving web cli".split()
+ORDER = "errors runtime parallel files settings archive migration text media data networks inference".split()
+ORDER += "evaluation training digits assembly serving web cli".split()
 
 
 def test_imports_point_one_way():

@@ -1,9 +1,12 @@
 """Which weights each term of the deconv objective moves, and what a weight of 0 removes."""
 
+from functools import cache
+
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.framework.kernels import get_registered_kernels_for_op
 
 from ddgan_tf.assembly.planning import make_plan
 from ddgan_tf.data.store import Dataset
@@ -13,12 +16,13 @@ from ddgan_tf.training.noise import Noise
 from ddgan_tf.training.views import choose_view
 
 SMALL = {"widths": (8, 8, 8, 8), "text_width": 4, "code_width": 16, "clip_widths": (4,), "frame_widths": (4, 4)}
+SMALL |= {"pose_width": 2, "motion_weight": 1.0}
 # A weight belongs to the first of these that its name holds.
 PARTS = {
     "prior": "generator/prior/",
     "text": "generator/text/",
     "conditioning": "generator/conditioning/",
-    "memory": ("generator/join/", "generator/seed_map/", "generator/memories/", "look_map/to_path/"),
+    "memory": ("generator/join/", "generator/seed_map/", "/memories/", "/poses/", "look_map/to_path/"),
     "sketch head": ("generator/sketch/", "look_map/to_sketch/"),
     "last stages": ("generator/stages/1/", "generator/stages/2/", "generator/paint/", "look_map/to_stage/"),
     "look": "generator/",
@@ -31,9 +35,11 @@ PARTS = {
 DRAWING = {"text", "conditioning", "memory", "look", "finder", "encoder"}
 MOVES = {
     ("generator", "frame_reconstruction"): DRAWING | {"last stages"},
+    ("generator", "frame_motion"): DRAWING | {"last stages"},
     ("generator", "frame"): DRAWING | {"last stages"},
     ("generator", "frame_match"): DRAWING | {"last stages"},
     ("generator", "clip_reconstruction"): DRAWING | {"sketch head"},
+    ("generator", "clip_motion"): DRAWING | {"sketch head"},
     ("generator", "clip"): DRAWING | {"sketch head"},
     ("generator", "clip_match"): DRAWING | {"sketch head"},
     ("generator", "path"): DRAWING - {"look"},
@@ -46,6 +52,7 @@ MOVES = {
     ("critic", "clip"): {"critics' text", "clip critic"},
     ("critic", "clip_match"): {"critics' text", "clip critic"},
 }
+kernels_of = cache(get_registered_kernels_for_op)
 
 
 def part_of(name):
@@ -57,6 +64,14 @@ def build(folder, **settings):
     plan = make_plan(Dataset.open(folder), Recipe.from_flat(SMALL | {"batch_size": 4} | settings))
     gan = GAN(plan.build_objective(plan.build_generator()), plan.recipe.training)
     return gan, next(iter(plan.batches(0, tf.distribute.InputContext())))
+
+
+def has_gpu_kernel(node):
+    return any(
+        kernel.device_type in ("GPU", "DEFAULT")
+        and all(node.attr[rule.name].type in (0, *rule.allowed_values.list.type) for rule in kernel.constraint)
+        for kernel in kernels_of(node.op).kernel
+    )
 
 
 def terms_of(gan, batch, critic_share=1.0):
@@ -85,9 +100,10 @@ def test_each_term_moves_the_weights_that_it_should_and_no_others(sbmg_data):
     [
         (
             "reconstruction",
-            "frame_reconstruction clip_reconstruction path latent_kl grounding prior",
+            "frame_reconstruction clip_reconstruction frame_motion clip_motion path latent_kl grounding prior",
             "finder encoder prior",
         ),
+        ("motion", "frame_motion clip_motion", ""),
         ("prior", "prior", "prior"),
         ("clip", "clip clip_match", "clip_critic"),
         ("frame", "frame frame_match", "frame_critic"),
@@ -99,6 +115,13 @@ def test_a_weight_of_zero_removes_its_terms_and_networks(sbmg_data, weight, term
     assert MOVES.keys() - terms_of(gan, batch).keys() == {key for key in MOVES if key[1] in terms.split()}
     left = {part_of(name) for side in gan.sides.values() for name in side}
     assert PARTS.keys() - left == {part.replace("_", " ") for part in parts.split()}
+
+
+def test_a_wild_encoder_cannot_blow_the_latent_values_up(sbmg_data):
+    gan, batch = build(sbmg_data)
+    bias = gan.objective.encoder.look.bias
+    bias.assign(np.repeat([0, 30], bias.shape[0] // 2))
+    assert np.max(terms_of(gan, batch)["generator", "latent_kl"]) < 10
 
 
 def test_the_critics_can_wait_and_no_term_reads_tracks(sbmg_data, tmp_path):
@@ -117,11 +140,14 @@ def test_the_critics_can_wait_and_no_term_reads_tracks(sbmg_data, tmp_path):
 
 
 @pytest.mark.parametrize("generator", ["deconv", "layered"])
-def test_no_step_has_a_sum_whose_order_threads_could_change(sbmg_data, generator):
+def test_a_step_has_only_gpu_kernels_and_no_sum_whose_order_threads_could_change(sbmg_data, generator):
     gan, batch = build(sbmg_data, generator=generator)
     for step in gan.train_step, gan.penalty_step:
         traced = tf.function(step, autograph=False).get_concrete_function(batch, tf.constant(0, tf.int64), tf.ones([]))
+        nodes = traced.graph.as_graph_def().node
         assert {len(op.inputs) for op in traced.graph.get_operations() if op.type == "AddN"} == {2}
+        if tf.test.is_built_with_cuda():
+            assert {node.op for node in nodes if not has_gpu_kernel(node)} == set()
 
 
 @pytest.mark.parametrize("length", [16, 21])

@@ -131,7 +131,7 @@ def test_writes_that_run_out_of_room_fail_plainly_and_lose_nothing(tiny_run, man
 
 
 def test_two_workers_agree_and_resume_after_one_is_killed(tiny_run, tmp_path):
-    def start(stack, folder):
+    def start(stack, folder, *second_flags):
         with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
             cluster = {"worker": [f"127.0.0.1:{listener.getsockname()[1]}" for listener in (first, second)]}
         argv = [sys.executable, ROOT / "tests" / "worker.py", *tiny_run[0], f"--run_dir={folder}", "--steps=120"]
@@ -140,7 +140,7 @@ def test_two_workers_agree_and_resume_after_one_is_killed(tiny_run, tmp_path):
             config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
             workers.append(
                 subprocess.Popen(
-                    argv,
+                    [*argv, *second_flags * index],
                     env={**ENVIRONMENT, "TF_CONFIG": config},
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
@@ -157,6 +157,9 @@ def test_two_workers_agree_and_resume_after_one_is_killed(tiny_run, tmp_path):
         first, second = (out.splitlines()[0] for out, _ in outputs)
         assert first == second, "the workers' weights differ"
 
+    with ExitStack() as stack:
+        for worker in start(stack, tmp_path / "unlike", "--seed=1"):
+            assert "The workers have different settings" in worker.communicate(timeout=300)[1]
     folder = RunFolder(tmp_path / "killed")
     with ExitStack() as stack:
         chief, other = start(stack, folder.path)

@@ -208,7 +208,15 @@ def test_a_stop_signal_saves_first(run_copy, number):
     "flags",
     [
         [*TINY, "--preset=sbmg", "--loss=wasserstein", "--precision=mixed_bfloat16", "--critic_start=0"],
-        [*TINY_LAYERED, "--preset=tbmg", "--dataset=math", "--size=64", "--frames=8", "--widths=8", "--precision=mixed_bfloat16"],
+        [
+            *TINY_LAYERED,
+            "--preset=tbmg",
+            "--dataset=math",
+            "--size=64",
+            "--frames=8",
+            "--widths=8",
+            "--precision=mixed_bfloat16",
+        ],
         pytest.param(
             [*TINY, "--preset=sbmg", "--frame_widths=", "--memory_stages=0", "--text_encoder=mean", "--critic_start=0"],
             marks=pytest.mark.slow,

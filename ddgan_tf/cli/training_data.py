@@ -20,9 +20,11 @@ from ddgan_tf.training.run_folder import RunFolder
 def provide_data(values: flags.FlagValues, given: set[str], resumed: RunFolder | None) -> Dataset:
     """`given` names the flags that the user set. A resumed run knows its data by their fingerprint."""
     kind, scene = values.dataset, read_settings(values, SceneSettings)
-    if resumed and not given & {"data_dir", "dataset", *vars(scene)}:
+    if resumed and not given & {"data_dir", "dataset"}:
         with suppress(UserError):  # Its preset may name another set by now. A made set that is gone is made again.
-            return resumed.find_data()
+            own = resumed.find_data()
+            _check_making(own, scene, given, is_quiet=True)
+            return own
     if kind not in ("", *MADE_SETS):
         raise UserError(f"--dataset={kind} must be one of: {', '.join(MADE_SETS)}.")
     if not values.data_dir and not kind:
@@ -39,7 +41,13 @@ def provide_data(values: flags.FlagValues, given: set[str], resumed: RunFolder |
         raise UserError(
             f"{folder} holds {info.kind} clips, not --dataset={kind}. Add --dataset= to train on them all the same."
         )
+    _check_making(dataset, scene, given)
+    return dataset
 
+
+def _check_making(dataset: Dataset, scene: SceneSettings, given: set[str], is_quiet: bool = False) -> None:
+    """Refuse a given flag that the set was not made with, and mention one that came from the preset."""
+    folder, info = dataset.folder, dataset.info
     found = info.recipe | {"size": info.size, "frames": info.frames}
     wanted = vars(scene) | {"mnist": describe(SCENES[0], scene, 0).recipe["mnist"]}
     for entry in fields(scene):
@@ -51,8 +59,8 @@ def provide_data(values: flags.FlagValues, given: set[str], resumed: RunFolder |
         made = f"was made with {name}={found[name]}, not" if name in found else "was imported, so it takes no"
         if name in given:
             raise UserError(f"{folder} {made} --{name}={value}. Leave that out, or choose another --data_dir.")
-        print(f"{folder} {made} --{name}={value}, and is used as it is.", file=sys.stderr)
-    return dataset
+        if not is_quiet:
+            print(f"{folder} {made} --{name}={value}, and is used as it is.", file=sys.stderr)
 
 
 def _usual_folder(kind: str, scene: SceneSettings) -> Path:

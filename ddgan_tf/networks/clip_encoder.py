@@ -16,12 +16,14 @@ from ddgan_tf.networks.blocks import (
     split_leading,
 )
 from ddgan_tf.networks.look_map import Guide
-from ddgan_tf.networks.resampling import cut
+from ddgan_tf.networks.resampling import cut, shrink
 from ddgan_tf.networks.slot_finder import Query, SlotFinder
 from ddgan_tf.networks.slot_text import SlotText
 
 HIDDEN = 128
 START_LOG_DEVIATION = -1.5  # Narrow, so that the generator listens to the latent values from the first step.
+# One wild sample in the first steps would stay in the averaged batch norm statistics, and spoil the saved model.
+MOST_LOG_DEVIATION = 1.0
 
 
 class Posterior(NamedTuple):
@@ -34,7 +36,15 @@ class Posterior(NamedTuple):
 
 class ClipEncoder(Network):
     def __init__(
-        self, *, frames: int, size: int, slots: int, slot_size: int, motion_noise_width: int, noise_width: int
+        self,
+        *,
+        frames: int,
+        size: int,
+        slots: int,
+        slot_size: int,
+        motion_noise_width: int,
+        noise_width: int,
+        pose_width: int = 0,
     ) -> None:
         super().__init__(dtype="float32")
         self.frames, self.size, self.slot_size = frames, size, slot_size
@@ -51,7 +61,10 @@ class ClipEncoder(Network):
         self.finder = SlotFinder(frames, size, 1 << cell.bit_length() - 1, is_wide, is_scripted=not motion_noise_width)
         self.caption = dense(32)
         # With one slot, the whole frame is its business.
-        self.summary = dense(16) if slots == 1 and motion_noise_width else None
+        self.summary = dense(32 if pose_width else 16) if slots == 1 and motion_noise_width else None
+        self.change_stages = [
+            leaky_convolution(layers.Conv2D, width, 4, 2) for width in (16, 32) if pose_width and self.summary
+        ]
         self.motion = [dense(HIDDEN, "leaky_relu"), moments(motion_noise_width)] if motion_noise_width else []
         self.glimpse_stages = [
             leaky_convolution(layers.Conv2D, width, 4, 2) for width in (16, 32, 32)[: 2 + ((slot_size or size) > 32)]
@@ -78,14 +91,25 @@ class ClipEncoder(Network):
             lateness = (4 * lateness - 1)[:, None, :, None] * ops.ones_like(features[..., :1])
             track = [4 * (centres / self.size - 0.5), features, lateness]
             if self.summary is not None:
-                track.append(self.summary(flatten(cells, 2))[:, None] / 4)
+                whole = self._changes(frames) if self.change_stages else flatten(cells, 2) / 4
+                track.append(self.summary(whole)[:, None])
             hidden = self.motion[0](ops.concatenate([flatten(ops.concatenate(track, axis=-1), 2), caption], axis=-1))
             moments.insert(0, self.motion[1](hidden))
         mean, log_deviation = (
             ops.concatenate(parts, axis=-1)
             for parts in zip(*(ops.split(part, 2, axis=-1) for part in moments), strict=True)
         )
-        return Posterior(mean, log_deviation + START_LOG_DEVIATION, centres, cells, query)
+        log_deviation = ops.minimum(log_deviation + START_LOG_DEVIATION, MOST_LOG_DEVIATION)
+        return Posterior(mean, log_deviation, centres, cells, query)
+
+    def _changes(self, frames: Tensor) -> Tensor:
+        """`[B,F,D]`: how each frame differs from its clip's mean, which shows a pose without the look."""
+        small = shrink(frames, 16)
+        changes = small - ops.mean(small, axis=1, keepdims=True)
+        maps = merge_leading(changes * ops.rsqrt(ops.mean(ops.square(changes), (1, 2, 3, 4), keepdims=True) + 1e-3))
+        for stage in self.change_stages:
+            maps = stage(maps)
+        return split_leading(flatten(maps, 1), frames.shape[1])
 
     def _look(self, frames: Tensor, centres: Tensor, caption: Tensor) -> Tensor:
         """From a glimpse of each slot in each of `[B,G,H,W,C]`. The clearest glimpse counts most."""

@@ -11,6 +11,7 @@ from ddgan_tf.networks.conditioning import ConditioningAugmentation, to_uniform
 from ddgan_tf.networks.conv_lstm import ConvLSTM
 from ddgan_tf.networks.flow_prior import FlowPrior
 from ddgan_tf.networks.look_map import Guide, LookMap, Path
+from ddgan_tf.networks.poses import Poses
 from ddgan_tf.networks.slot_text import DrawnSlots, LearntSlots, SentenceSlot, SlotText
 from ddgan_tf.networks.stages import LookLayers, PaperStage, Stage
 
@@ -61,6 +62,7 @@ class DeconvGenerator(Network):
         slot_size: int,
         sketch_size: int,
         has_prior: bool,
+        pose_width: int = 0,
         drawn_ids: tuple[int, ...] = (),
         alike_ids: tuple[int, ...] = (),
     ) -> None:
@@ -88,6 +90,7 @@ class DeconvGenerator(Network):
             ConvLSTM(width, frames, kernel=3 if side > 1 else 1)
             for width, side in zip(widths[:memory_stages], sizes, strict=False)
         ]
+        self.poses = Poses(frames, pose_width, self.seed_shape[1:]) if pose_width else None
         if self.is_paper:
             self.stages = [PaperStage(width, activation) for width in (*widths[1:], widths[-1])]
         else:
@@ -143,6 +146,8 @@ class DeconvGenerator(Network):
         for index in range(self.own_stages + 1):
             if index < len(self.memories):
                 maps = self.memories[index](maps)
+            if index == 0 and self.poses is not None:
+                maps += self.poses(code)
             if index == max(len(self.memories) - 1, 0):
                 memory = maps = maps if times is None else pick(maps, ops.repeat(times, self.slots, axis=0))
             if index < self.own_stages:

@@ -1,5 +1,6 @@
 """Differentiable shifting, shrinking and cropping, each as two matrix products."""
 
+import numpy as np
 from keras import ops
 
 from ddgan_tf.networks.blocks import Tensor
@@ -14,11 +15,15 @@ def _tent(offsets: Tensor, source: int, target: int, step: float) -> Tensor:
 
 def shrink(clips: Tensor, size: int) -> Tensor:
     """`[B,T,H,H,C]` to `[B,T,size,size,C]`, smoothly enough that a move of one pixel still shows."""
-    source = clips.shape[2]
+    _, frames, source, _, channels = clips.shape
     if size in (0, source):
         return clips
     matrix = _tent(ops.zeros(()), source, size, source / size)
-    return ops.einsum("btiwc,jw->btijc", ops.einsum("ih,bthwc->btiwc", matrix, clips), matrix)
+    rows = ops.matmul(matrix, ops.reshape(clips, (-1, source, source * channels)))
+    # One product for all channels: moving so short an axis out of the way takes ten times as long.
+    across = ops.transpose(matrix)[:, None, :, None] * np.eye(channels, dtype=np.float32)[:, None]
+    shrunk = ops.matmul(ops.reshape(rows, (-1, source * channels)), ops.reshape(across, (-1, size * channels)))
+    return ops.reshape(shrunk, (-1, frames, size, size, channels))
 
 
 def place(maps: Tensor, corners: Tensor, gain: Tensor, size: int, step: float) -> Tensor:
@@ -31,4 +36,5 @@ def place(maps: Tensor, corners: Tensor, gain: Tensor, size: int, step: float) -
 def cut(frames: Tensor, corners: Tensor, side: int) -> Tensor:
     """From frames `[N,H,H,C]`, the squares at `[N,L,2]`: `[N,L,side,side,C]`. Zero beyond the edge."""
     rows, columns = (_tent(corners[..., axis], side, frames.shape[1], 1) for axis in (0, 1))
-    return ops.einsum("nliwc,nlwj->nlijc", ops.einsum("nlhi,nhwc->nliwc", rows, frames), columns)
+    strips = ops.einsum("nlhi,nhcw->nlicw", rows, ops.swapaxes(frames, 2, 3))
+    return ops.swapaxes(ops.einsum("nlicw,nlwj->nlicj", strips, columns), 3, 4)

@@ -29,7 +29,7 @@ class Client(ClipSource):
     def __init__(self, server: str, model_name: str = DEFAULT_NAME, timeout: float = 30) -> None:
         """`server` is HOST:PORT, and `timeout` is each request's deadline in seconds."""
         self.server, self.model_name, self.timeout = server, model_name, timeout
-        # gRPC accepts 4 MiB by default, which is eight clips of sums.
+        # gRPC accepts 4 MiB by default, which is four clips of sums.
         self._channel = grpc.insecure_channel(server, [("grpc.max_receive_message_length", -1)])
         self._stub = PredictionServiceStub(self._channel)
         request = GetModelMetadataRequest(model_spec={"name": model_name}, metadata_field=["signature_def"])

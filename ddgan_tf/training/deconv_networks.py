@@ -29,11 +29,11 @@ class DeconvNetworks(Objective):
         shape, data, is_paper = config.settings, config.data, critics.critic_style == "paper"
         self.critic_settings, self.size = critics, data.size
         self.is_scripted = not shape.motion_noise_width  # The caption alone fixes the motion.
-        self.variances = {"frame": statistics.frame_variance, "clip": statistics.sketch_variance}
+        self.variances = {"frame": statistics.frame, "clip": statistics.sketch}
         generator.start_at(statistics.colour)
         # The paper's critic takes pixels as they are.
         centre, scale = (
-            (0 * statistics.colour, 1) if is_paper else (statistics.colour, 0.5 / statistics.frame_variance**0.5)
+            (0 * statistics.colour, 1) if is_paper else (statistics.colour, 0.5 / statistics.frame.whole**0.5)
         )
         self.standardise = self.helpers["standardise"] = Standardise(tuple(centre), scale)
         self.text_encoder = getattr(generator.text, "encoder", None) or TextEncoder(

@@ -57,8 +57,10 @@ class DeconvObjective(DeconvNetworks):
             terms["kl"] = settings.kl_weight * slot_mean(drawing.divergence, text.present)
         if self.encoder is not None:
             for name, real in self.images(view, view.frames).items():
-                error = _mean_square(fakes[name] - real) / self.variances[name]
-                terms[f"{name}_reconstruction"] = settings.reconstruction_weight * error
+                errors, variance = fakes[name] - real, self.variances[name]
+                terms[f"{name}_reconstruction"] = settings.reconstruction_weight * _mean_square(errors) / variance.whole
+                if settings.motion_weight:
+                    terms[f"{name}_motion"] = settings.motion_weight * _variance_over_time(errors) / variance.over_time
             astray = tf.zeros_like(text.present)
             if drawing.path is not None:
                 astray = _distance(drawing.path, tf.stop_gradient(posterior.centres)) / self.size
@@ -99,6 +101,11 @@ def _grounding(encoder: ClipEncoder, posterior: Posterior, view: View, text: Slo
 
 def _mean_square(errors: tf.Tensor) -> tf.Tensor:
     return tf.reduce_mean(tf.square(errors), [1, 2, 3, 4])
+
+
+def _variance_over_time(errors: tf.Tensor) -> tf.Tensor:
+    count = errors.shape[1]
+    return _mean_square(errors - tf.reduce_mean(errors, 1, keepdims=True)) * count / max(count - 1, 1)
 
 
 def _distance(path: Path, centres: tf.Tensor) -> tf.Tensor:

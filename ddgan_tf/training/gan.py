@@ -8,7 +8,7 @@ from ddgan_tf.networks.weights import named_weights
 from ddgan_tf.settings import TrainingSettings
 from ddgan_tf.training.adam import FusedAdam
 from ddgan_tf.training.determinism import ordered_gradients
-from ddgan_tf.training.losses import gradient_penalty
+from ddgan_tf.training.losses import batch_mean, gradient_penalty
 from ddgan_tf.training.noise import Noise
 from ddgan_tf.training.objective import Objective
 
@@ -66,7 +66,7 @@ class GAN(keras.Model):
         gradients = {}
         for group in "generator", "critic", "accuracy":
             terms = getattr(losses, group)
-            means = {f"{group}/{name}": tf.nn.compute_average_loss(values) for name, values in terms.items()}
+            means = {f"{group}/{name}": batch_mean(values) for name, values in terms.items()}
             figures |= means
             if means and group in self.sides:
                 figures[f"loss/{group}"] = sum(means.values())
@@ -90,7 +90,7 @@ class GAN(keras.Model):
             images = mixed.get(name, shown.images[name])
             realism = critic(images, shown.code).realism
             per_score = tf.reshape(ordered_gradients(realism, [images])[0], [realism.shape[0] * realism.shape[1], -1])
-            penalty += tf.nn.compute_average_loss(gradient_penalty(settings.loss, per_score))
+            penalty += batch_mean(gradient_penalty(settings.loss, per_score))
         self._apply("critic", self._gradients("critic", penalty * settings.penalty_weight * settings.penalty_every))
         return {"critic/penalty": penalty}
 

@@ -25,6 +25,7 @@ from ddgan_tf.training.plan import Plan
 from ddgan_tf.training.run_folder import Progress, RunFolder
 from ddgan_tf.training.signals import catch_stop_signals
 from ddgan_tf.training.warm_start import start_from
+from ddgan_tf.training.workers import check_workers_agree, from_workers
 
 LOG_EVERY = 50
 CRITIC_FADE = 0.15  # The share of a run over which the critics are faded in, if they wait.
@@ -75,20 +76,12 @@ class Trainer:
         finally:
             keras.config.set_dtype_policy("float32")
         self.progress = folder.restore(self.gan.state())
-        self._check_workers_agree()
         self.record = plan.describe(folder.description() if self.progress.step else None, self.progress.step)
+        check_workers_agree(strategy, self.progress.step, plan)
         if init_from and not self.progress.step:
             start_from(init_from, plan.config, self.gan)
         self.monitor: Monitor | None = None
         self.is_writer = is_writer
-
-    def _check_workers_agree(self) -> None:
-        step = tf.constant([float(self.progress.step)], tf.float64)
-        steps = self.strategy.gather(self.strategy.experimental_distribute_values_from_function(lambda _: step), 0)
-        if np.ptp(steps):
-            raise UserError(
-                "The workers found different checkpoints. --run_dir must be one folder that they all share."
-            )
 
     def _compile(
         self, replica_step: Callable[..., dict[str, tf.Tensor]], average: bool
@@ -96,23 +89,17 @@ class Trainer:
         def with_known_shapes(batch: Batch, *others: tf.Tensor) -> dict[str, tf.Tensor]:
             # A distributed iterator forgets the batch size, though every batch is full.
             rows = self.settings.batch_size // self.strategy.num_replicas_in_sync
-            return replica_step(
-                {name: tf.ensure_shape(part, [rows, *part.shape[1:]]) for name, part in batch.items()}, *others
-            )
+            known = {name: tf.ensure_shape(part, [rows, *part.shape[1:]]) for name, part in batch.items()}
+            return tf.distribute.get_replica_context().all_reduce("SUM", replica_step(known, *others))
 
         # XLA makes Conv3D many times slower than oneDNN on a CPU.
         @tf.function(jit_compile=False, autograph=False)
-        def run(
-            batch: Batch, step: tf.Tensor, critic_share: tf.Tensor | None, local: tf.Tensor, rate: tf.Tensor
-        ) -> dict[str, tf.Tensor]:
+        def run(batch: Batch, step: tf.Tensor, critic_share: tf.Tensor | None, rate: tf.Tensor) -> dict[str, tf.Tensor]:
             self.gan.set_rate(rate)
             figures = self.strategy.run(with_known_shapes, (batch, step, critic_share))
             if average:
                 self.gan.update_average(step)
-            # `local` is this worker's stop signal and clock. Averaging them makes all workers stop together.
-            shared = self.strategy.run(tf.identity, (local,))
-            figures = {name: self.strategy.reduce("SUM", value, None) for name, value in figures.items()}
-            return {**figures, "shared": self.strategy.reduce("MEAN", shared, None)}
+            return self.strategy.experimental_local_results(figures)[0]
 
         return run
 
@@ -143,7 +130,7 @@ class Trainer:
         batches = iter(
             self.strategy.distribute_datasets_from_function(
                 lambda context: self.plan.batches(progress.step, context),
-                # Fetching to a device makes TensorFlow set malloc to hand memory back at once, which slows a CPU.
+                # On a CPU, the batches are already where they are needed.
                 tf.distribute.InputOptions(experimental_fetch_to_device=bool(tf.config.list_logical_devices("GPU"))),
             )
         )
@@ -153,7 +140,7 @@ class Trainer:
             self._compile(self.gan.penalty_step, False),
         )
         last_step = progress.step + stop_after if stop_after else math.inf
-        recent: dict[str, list[float]] = defaultdict(list)
+        recent: dict[str, list[tf.Tensor | float]] = defaultdict(list)
         clock = time.process_time if settings.clock == "cpu" else time.monotonic
         started, summary, is_over = clock() - progress.seconds, {}, False
         bar = tqdm(
@@ -169,18 +156,17 @@ class Trainer:
                 batch = next(batches)
                 fetched = time.monotonic()
                 rate = min(1.0, (1 - self._fraction_done()) / max(settings.decay_fraction, 1e-9))
-                shared = tf.constant([len(signals), clock() - started], tf.float64)
                 critic_share = self._critic_share()
-                inputs = batch, tf.constant(progress.step, tf.int64), critic_share, shared, tf.constant(rate)
+                inputs = batch, tf.constant(progress.step, tf.int64), critic_share, tf.constant(rate)
                 figures = train_step(*inputs)
                 is_judged = critic_share is not None and self.gan.objective.critics
                 if is_judged and losses.penalty_weight and progress.step % losses.penalty_every == 0:
                     figures |= penalty_step(*inputs)
-                is_stopped, progress.seconds = figures.pop("shared").numpy().tolist()
+                # Workers go by their mean clock, and all stop if one is told to.
+                is_stopped, progress.seconds = from_workers(self.strategy, len(signals), clock() - started).mean(0)
                 progress.step += 1
                 for name, value in figures.items():
-                    recent[name].append(value.numpy().item())
-                    self._check_finite(recent[name][-1], name)
+                    recent[name].append(value)  # They stay on the device until they are summarised.
                 recent["seconds"].append(time.monotonic() - asked)
                 recent["waited"].append(fetched - asked)
 
@@ -200,9 +186,11 @@ class Trainer:
                 "Resume with a lower --learning_rate."
             )
 
-    def _summarise(self, recent: dict[str, list[float]]) -> Figures:
-        means = {name: float(np.mean(values)) for name, values in recent.items()}
+    def _summarise(self, recent: dict[str, list[tf.Tensor | float]]) -> Figures:
+        means = {name: float(tf.reduce_mean(tf.stack(values))) for name, values in recent.items()}
         recent.clear()
+        for name, value in means.items():
+            self._check_finite(value, name)
         seconds, waited = means.pop("seconds"), means.pop("waited")
         summary: Figures = {
             **means,

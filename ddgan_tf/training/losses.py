@@ -44,6 +44,11 @@ def from_all_replicas(values: tf.Tensor) -> tf.Tensor:
     return tf.ensure_shape(gathered, [replica.num_replicas_in_sync * values.shape[0], *values.shape[1:]])
 
 
+def batch_mean(values: tf.Tensor) -> tf.Tensor:
+    """This replica's share of the mean over all. `tf.nn.compute_average_loss` would add checks that wait for a CPU."""
+    return tf.reduce_mean(values) / tf.distribute.get_replica_context().num_replicas_in_sync
+
+
 def slot_mean(values: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
     """Of `[B,K]`, over the slots that are present."""
     return tf.reduce_sum(values * present, 1) / tf.maximum(tf.reduce_sum(present, 1), 1)

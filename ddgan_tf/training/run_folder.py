@@ -95,8 +95,9 @@ class RunFolder:
 
     def describe(self, description: dict[str, Any]) -> None:
         write_json(self.path / "run.json", {"format": FORMAT, **description})
-        with atomic_file(self.path / "README.txt") as partial:
-            partial.write_text(GUIDE, encoding="utf-8")
+        if not (guide := self.path / "README.txt").exists():
+            with atomic_file(guide) as partial:
+                partial.write_text(GUIDE, encoding="utf-8")
 
     def checkpoints(self) -> list[Path]:
         """Newest first."""

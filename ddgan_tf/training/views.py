@@ -12,21 +12,30 @@ from ddgan_tf.settings import CriticSettings
 from ddgan_tf.training.noise import Noise
 
 RUN_ENDS = 0.35  # The chance, at each word, that a run of kept or of dropped words ends.
-LEAST_VARIANCE = 1e-3  # So that a nearly blank data set does not blow the losses up.
+LEAST_VARIANCE, LEAST_CHANGE = 1e-3, 0.02  # So that a nearly blank or still data set does not blow the losses up.
+
+
+class Variance(NamedTuple):
+    whole: float
+    over_time: float
+
+    @classmethod
+    def of(cls, clips: np.ndarray) -> "Variance":
+        whole = max(float(clips.var((0, 1, 2, 3), np.float64).mean()), LEAST_VARIANCE)
+        return cls(whole, max(float(clips.var(1, ddof=1).mean()), LEAST_CHANGE * whole))
 
 
 class Statistics(NamedTuple):
     colour: np.ndarray  # [C]: the mean.
-    frame_variance: float
-    sketch_variance: float
+    frame: Variance
+    sketch: Variance
 
     @classmethod
     def of(cls, clips: np.ndarray, sketch_size: int) -> "Statistics":
         """From uint8 `[N,T,H,W,C]`."""
         frames = clips / np.float32(255)
-        axes = (0, 1, 2, 3)
-        variances = (part.var(axes, np.float64).mean() for part in (frames, np.asarray(shrink(frames, sketch_size))))
-        return cls(frames.mean(axes, np.float64), *(max(float(variance), LEAST_VARIANCE) for variance in variances))
+        sketches = np.asarray(shrink(frames, sketch_size))
+        return cls(frames.mean((0, 1, 2, 3), np.float64), Variance.of(frames), Variance.of(sketches))
 
 
 class Standardise(Network):
@@ -68,4 +77,5 @@ def choose_view(video: tf.Tensor, settings: CriticSettings, noise: Noise) -> Vie
     times = ends[:-1] + tf.cast(noise.uniform("times", count) * length * count, tf.int32) % spans
     order = tf.argsort(noise.uniform("order", count))
     chosen = tf.gather(order, tf.range(settings.critic_frames) % count, axis=1)
-    return View(times, tf.cast(pick(video, times), tf.float32) / 255, chosen, order[:, ::-1])
+    # A GPU cannot gather bytes.
+    return View(times, pick(tf.cast(video, tf.float32), times) / 255, chosen, order[:, ::-1])

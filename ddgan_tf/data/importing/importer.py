@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,12 +17,11 @@ from ddgan_tf.errors import UserError
 from ddgan_tf.media.footage import ClipFormat, cut_clips
 from ddgan_tf.media.gif import encode_gif
 from ddgan_tf.media.sheets import captioned_sheet, spaced_frames
-from ddgan_tf.runtime import usable_cores
+from ddgan_tf.parallel import in_parallel
 from ddgan_tf.settings import MAX_CAPTION_BYTES
 from ddgan_tf.text.lists import read_text
 
 T = TypeVar("T")
-WORKERS = min(8, usable_cores())
 PREVIEW_CLIPS = 12
 SQUEEZED = 3  # Times more frames than a clip has.
 # In a few languages. A mirror image would make such a caption false.
@@ -76,16 +74,12 @@ def read_entries(listing: Listing, form: ClipFormat, finish: Callable[[np.ndarra
         except UserError as error:
             return error
 
-    window = WORKERS * (2 if form.is_cut else 16)  # Bounds the clips that wait in memory.
-    with ThreadPoolExecutor(WORKERS) as pool, tqdm(total=len(listing.entries), unit="file", disable=None) as progress:
-        for start in range(0, len(listing.entries), window):
-            entries = listing.entries[start : start + window]
-            for entry, outcome in zip(entries, pool.map(attempt, entries), strict=True):
-                progress.update()
-                if isinstance(outcome, UserError):
-                    listing.skipped.append((entry.name, str(outcome)))
-                else:
-                    yield from ((entry, clip) for clip in outcome)
+    outcomes = tqdm(in_parallel(attempt, listing.entries), total=len(listing.entries), unit="file", disable=None)
+    for outcome, entry in zip(outcomes, listing.entries, strict=True):
+        if isinstance(outcome, UserError):
+            listing.skipped.append((entry.name, str(outcome)))
+        else:
+            yield from ((entry, clip) for clip in outcome)
     if squeezed:
         listing.notes.append(
             f"{len(squeezed)} long videos, of up to {max(squeezed)} frames, were each squeezed into {form.frames}. "

@@ -111,7 +111,7 @@ def solve(left: tf.Tensor, relation: tf.Tensor, right: tf.Tensor) -> tuple[tf.Te
                 "divide-by-zero: Nothing can be divided by 0. Divide by 1 or more.",
             ),
             (anywhere(~tf.math.is_finite(numbers)), NO_SINGLE_ANSWER),
-            (anywhere(numbers < 0), "negative: " + typed + " needs a number below zero. Take away a smaller number."),
+            (anywhere(numbers < 0), "negative: " + typed + " needs a number below zero. Change one of its numbers."),
             (
                 anywhere(numbers != tf.round(numbers)),
                 "remainder: " + typed + " does not come out as a whole number. Use numbers from a times table.",

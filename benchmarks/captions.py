@@ -1,0 +1,18 @@
+"""Captions for each shipped model to draw."""
+
+import numpy as np
+
+from ddgan_tf.digits.scenes.make import scene_for
+from ddgan_tf.digits.scenes.settings import NUMERALS, SCENES
+from ddgan_tf.inference.catalog import find_model
+from ddgan_tf.inference.model_file import read_model
+
+
+def captions_for(model: str, count: int) -> list[str]:
+    config, rng = read_model(find_model(model)).config, np.random.default_rng(0)
+    if config.data.kind in SCENES:
+        scene = scene_for(config.data)
+        return [scene.script("test", rng).caption for _ in range(count)]
+    if config.data.kind == NUMERALS:
+        return [f"{left} + ? = {left + right}" for left, right in rng.integers(50, size=(count, 2))]
+    return [" ".join(rng.choice(config.vocabulary[1:], config.max_tokens)) for _ in range(count)]
