@@ -136,7 +136,7 @@ def test_small_sums_are_scored_against_small_sums(ddgan, tmp_path):
         "sbmg": 0.96,
         "sbmg_layered": 0.97,
         "tbmg": 0.9,
-        "tbmg_deconv": 0.85,
+        "tbmg_deconv": 0.89,
         "many": 0.82,
         "math_deconv": 0.97,
     }.items(),
