@@ -86,7 +86,7 @@ def _step(preset: str, environment: dict[str, str] | None = None) -> Row:
     flags += ["--clips=400", "--validation_clips=0", *["--batch_size=4"] * is_paper]
     if "--critic_start" in (PRESETS / f"{preset}.cfg").read_text(encoding="utf-8"):
         flags.append("--critic_start=0")
-    source = made("dataset", "make", "sbmg", "--clips=400", "--out") if preset in ("custom", "sprites") else new_path()
+    source = made("dataset", "make", "sbmg", "--clips=400", "--out") if preset == "custom" else new_path()
     finished = run([*DDGAN, "train", *flags, f"--data_dir={source}"], environment=environment)
     batch = json.loads((folder / "run.json").read_bytes())["training"]["batch_size"]
     rate = _stats(folder)[-1]["speed/clips_per_second"]

@@ -1,18 +1,23 @@
 """Training on imported clips, and scoring them."""
 
+import itertools
 import json
+import runpy
 import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import TINY, sliding_square, stats
+from helpers import ROOT, TINY, sliding_square, stats
 
+import ddgan_tf
 from ddgan_tf.data.store import Dataset
 from ddgan_tf.evaluation import inception
 from ddgan_tf.evaluation.bench import ClipBench
 from ddgan_tf.evaluation.pixels import stored_clips
 from ddgan_tf.evaluation.settings import EvaluationSettings
+from ddgan_tf.text.tokenizer import phrase_numbers
 from ddgan_tf.training.noise import Noise
 from ddgan_tf.training.views import drop_words
 
@@ -65,13 +70,37 @@ def test_a_run_finds_its_data_and_says_what_it_cannot_score(ddgan, tmp_path, mon
     assert "Give --data_dir" in ddgan("evaluate", f"--model={run}").err
 
 
-def test_dropped_words_leave_the_others_in_order():
-    tokens = np.tile([*range(1, 9), 0, 0], (2000, 1)).astype(np.int32)
-    dropped = drop_words(tf.constant(tokens), 0.25, Noise(0, 0, len(tokens))).numpy()
-    assert 0.2 < (dropped != tokens).any(1).mean() < 0.27
-    for row in dropped:
-        words = np.trim_zeros(row, "b")
-        assert words.size and (np.diff(words, prepend=0) > 0).all()
+def test_captions_lose_whole_phrases_or_their_end():
+    phrases = phrase_numbers(tf.constant(["red hair, 1,5 m; walks left", "a dog runs"]), "signs", 8).numpy()
+    assert phrases.tolist() == [[0, 0, 1, 1, 1, 1, 2, 2], list(range(8))]
+    batch = {"tokens": tf.constant([list(range(1, 9))] * 400), "phrases": tf.constant(phrases[[0] * 400])}
+    kept = Counter("".join(map(str, row)).rstrip("0") for row in drop_words(batch, 0.5, Noise(0, 0, 400)).numpy())
+    wholes = {"".join(parts) for parts in itertools.product(("12", ""), ("3456", ""), ("78", ""))} - {""}
+    assert wholes < kept.keys() and all(text and any(whole.startswith(text) for whole in wholes) for text in kept)
+    assert 0.5 < kept["12345678"] / 400 < 0.75
+
+
+def test_sprites_draws_characters_that_it_never_saw(public_data):
+    script = runpy.run_path(str(ROOT / "docs" / "examples" / "sprites.py"))
+    assert script["check"](public_data / "real" / "sprites", "sprites", characters=8) > 28
+
+
+def test_what_a_caption_leaves_out_is_chosen_at_random(model):
+    whole = "tan skin, red hair, cyan shirt, green trousers, walks facing front"
+    fixed, open_ = (model("sprites").generate([text] * 16)[:, 0] for text in (whole, "red hair, walks facing front"))
+    hair, shirt = np.s_[:, 16:22, 28:36], np.s_[:, 38:44, 29:35]
+    assert open_[shirt].mean((1, 2)).std(0).mean() > 20 > 5 * fixed[shirt].mean((1, 2)).std(0).mean()
+    assert np.abs(open_[hair].mean((1, 2)) - fixed[hair].mean((0, 1, 2))).max() < 30
+
+
+@pytest.mark.slow
+def test_the_preset_takes_larger_and_longer_clips_as_it_is(ddgan, tmp_path):
+    np.savez(tmp_path / "clips.npz", video=[sliding_square(32, 128)] * 2, caption=["a square", "one square"])
+    ddgan("dataset", "import", tmp_path / "clips.npz", f"--out={tmp_path / 'set'}", "--size=128", "--frames=32")
+    flags = f"--data_dir={tmp_path / 'set'}", f"--run_dir={tmp_path / 'run'}", "--steps=150"
+    assert ddgan("train", "--preset=custom", *flags).status == 0
+    (clip,) = ddgan_tf.load(tmp_path / "run").generate("a square")
+    assert np.mean((clip > 127) != (sliding_square(32, 128) > 127)) < 0.02
 
 
 @pytest.mark.slow

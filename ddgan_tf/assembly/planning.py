@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from ddgan_tf.assembly.generators import build_generator
-from ddgan_tf.data.pipeline import read_stored_clip, whole_clip
+from ddgan_tf.data.pipeline import read_stored_clip, whole_clip, with_phrases
 from ddgan_tf.data.store import Dataset
 from ddgan_tf.digits.board.objective import HandObjective
 from ddgan_tf.digits.captions.canonical import DIGITS, SYMBOLS
@@ -21,7 +21,7 @@ from ddgan_tf.errors import UserError
 from ddgan_tf.evaluation.pixels import pixel_validator
 from ddgan_tf.networks.model_config import ModelConfig
 from ddgan_tf.settings import Recipe
-from ddgan_tf.text.tokenizer import build_vocabulary, encode, normalise_free_text, split_words
+from ddgan_tf.text.tokenizer import build_vocabulary, encode, normalise_free_text, phrase_numbers, split_words
 from ddgan_tf.training.deconv_objective import DeconvObjective
 from ddgan_tf.training.objective import Objective
 from ddgan_tf.training.plan import Plan
@@ -36,9 +36,8 @@ def make_plan(dataset: Dataset, recipe: Recipe) -> Plan:
     is_made, is_layered = dataset.info.kind in SCENES, recipe.generator.generator == "layered"
     is_hand = is_layered and dataset.info.kind == NUMERALS
     _check_objective(recipe)
-    prepare = tracked_glyphs(dataset, recipe.critics.critic_frames) if is_layered and not is_hand else whole_clip
 
-    captions = tf.constant([row.text for row in dataset.rows])
+    typed = captions = tf.constant([row.text for row in dataset.rows])
     if is_made:
         # Sized for every caption of the kind, even if a small data set lacks the longest.
         captions, sizing = (
@@ -65,6 +64,9 @@ def make_plan(dataset: Dataset, recipe: Recipe) -> Plan:
         return DeconvObjective(generator, config, recipe.critics, recipe.losses, statistics)
 
     tokens, _ = encode(captions, vocabulary, config.max_tokens)
+    prepare = tracked_glyphs(dataset, recipe.critics.critic_frames) if is_layered and not is_hand else whole_clip
+    if recipe.losses.word_dropout and not is_layered:
+        prepare = with_phrases(phrase_numbers(typed, recipe.generator.tokenizer, config.max_tokens))
     scoring = partial(validator, info=dataset.info) if is_made else partial(pixel_validator, dataset=dataset)
     return Plan(dataset, recipe, config, tokens, prepare, partial(build_generator, config), build_objective, scoring)
 

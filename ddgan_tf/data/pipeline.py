@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from ddgan_tf.data.store import Dataset, DatasetInfo
 from ddgan_tf.errors import UserError
+from ddgan_tf.runtime import usable_cores
 
 Batch = dict[str, tf.Tensor]
 # From a clip's row number, its uint8 frames and a random key, to what an objective needs of it.
@@ -29,6 +30,11 @@ def read_stored_clip(dataset: Dataset, index: int) -> np.ndarray:
 
 def whole_clip(index: tf.Tensor, video: tf.Tensor, key: tf.Tensor) -> Batch:
     return {"video": video}
+
+
+def with_phrases(phrases: tf.Tensor) -> Prepare:
+    """`phrases` has a row for each clip of the data set."""
+    return lambda index, video, key: {"video": video, "phrases": tf.gather(phrases, index)}
 
 
 def training_batches(
@@ -58,5 +64,8 @@ def training_batches(
         video = decode_clip(paths[index], info)[..., : info.channels]
         return {"tokens": tf.gather(tokens, index), **prepare(index, video, key)}
 
-    examples = tf.data.Dataset.counter(first_step).map(choose).unbatch().map(load, tf.data.AUTOTUNE)
-    return examples.batch(context.get_per_replica_batch_size(batch_size), drop_remainder=True).prefetch(4)
+    options = tf.data.Options()
+    options.autotune.enabled = False  # Its thread sleeps for a minute at a time, and a finished run may wait for it.
+    examples = tf.data.Dataset.counter(first_step).map(choose).unbatch().map(load, usable_cores())
+    batches = examples.batch(context.get_per_replica_batch_size(batch_size), drop_remainder=True)
+    return batches.prefetch(4).with_options(options)

@@ -42,6 +42,15 @@ def split_words(text: tf.Tensor) -> tf.RaggedTensor:
     return tf_text.RegexSplitter(" ").split(text)
 
 
+def phrase_numbers(captions: tf.Tensor, tokenizer: str, length: int) -> tf.Tensor:
+    """For free captions `[N]`, each word's phrase `[N,length]`. Where there is no comma, each word is one."""
+    phrases = tf_text.regex_split(captions, r"[,;]\s|[，、；]")
+    sizes = phrases.with_values(split_words(normalise_free_text(phrases.values, tokenizer)).row_lengths())
+    numbers = tf.repeat(tf.ragged.range(phrases.row_lengths()).values, sizes.values)
+    by_word = tf.RaggedTensor.from_row_lengths(numbers, tf.reduce_sum(sizes, 1)).to_tensor(shape=[None, length])
+    return tf.where(phrases.row_lengths()[:, None] > 1, tf.cast(by_word, tf.int32) % length, tf.range(length))
+
+
 def build_vocabulary(captions: tf.Tensor) -> tuple[str, ...]:
     """The words of normalised free captions, commonest first."""
     counts = Counter(word.decode() for word in split_words(captions).flat_values.numpy())

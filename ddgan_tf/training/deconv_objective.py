@@ -32,7 +32,7 @@ class DeconvObjective(DeconvNetworks):
     def losses(self, batch: Batch, noise: Noise, critic_share: tf.Tensor | None, match_share: tf.Tensor) -> Losses:
         settings, generator, terms = self.settings, self.generator, {}
         view = choose_view(batch["video"], self.critic_settings, noise)
-        text = generator.text(drop_words(batch["tokens"], settings.word_dropout, noise), training=True)
+        text = generator.text(drop_words(batch, settings.word_dropout, noise), training=True)
         latents, guide = generator.latents(text, noise.normal("latents", generator.noise_size)), None
         if self.encoder is not None:
             # The look comes from frames that are not redrawn. One slot may hide another, so several need more frames.

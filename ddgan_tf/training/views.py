@@ -6,12 +6,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from ddgan_tf.data.pipeline import Batch
 from ddgan_tf.networks.blocks import Network, Tensor, pick
 from ddgan_tf.networks.resampling import shrink
 from ddgan_tf.settings import CriticSettings
 from ddgan_tf.training.noise import Noise
 
-RUN_ENDS = 0.35  # The chance, at each word, that a run of kept or of dropped words ends.
+CUT_SHORT = 0.4  # About this share of the captions that lose phrases.
 LEAST_VARIANCE, LEAST_CHANGE = 1e-3, 0.02  # So that a nearly blank or still data set does not blow the losses up.
 
 
@@ -57,15 +58,16 @@ class View(NamedTuple):
     others: tf.Tensor  # [B,F]: all of them in random order, the chosen ones last.
 
 
-def drop_words(tokens: tf.Tensor, share: float, noise: Noise) -> tf.Tensor:
-    """That share of the captions `[B,S]` lose about half their words: in runs, as people leave whole phrases out."""
+def drop_words(batch: Batch, share: float, noise: Noise) -> tf.Tensor:
+    """That share of the captions lose about half their phrases, and some their end too. Gives tokens `[B,S]`."""
+    tokens, length = batch["tokens"], batch["tokens"].shape[1]
     if not share:
         return tokens
-    turns = noise.uniform("word runs", tokens.shape[1]) < [0.5, *[RUN_ENDS] * (tokens.shape[1] - 1)]
-    is_dropped = (tf.cumsum(tf.cast(turns, tf.int32), 1) % 2 == 1) & (noise.uniform("word dropout", 1) < share)
-    kept = tf.where(is_dropped, 0, tokens)
+    is_dropped = pick(noise.uniform("phrases", length), batch["phrases"]) < 0.5
+    is_dropped |= tf.range(length, dtype=tf.float32) > noise.uniform("caption end", 1) * length / CUT_SHORT
+    kept = tf.where(is_dropped & (noise.uniform("word dropout", 1) < share), 0, tokens)
     kept = tf.where(tf.reduce_any(kept > 0, 1, keepdims=True), kept, tokens)
-    return tf.gather(kept, tf.argsort(tf.cast(kept == 0, tf.int32), stable=True), batch_dims=1)
+    return pick(kept, tf.argsort(tf.cast(kept == 0, tf.int32), stable=True))
 
 
 def choose_view(video: tf.Tensor, settings: CriticSettings, noise: Noise) -> View:

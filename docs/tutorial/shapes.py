@@ -81,12 +81,21 @@ def _shape(mask: np.ndarray) -> str | None:
     return best if overlaps[best] > 0.85 else None
 
 
-def check(model: str, repeats: int = 7) -> float:
-    cases = list(itertools.product(KINDS, WORDINGS)) * repeats
+def spread(clips: np.ndarray, directions: list[str]) -> float:
+    """The standard deviation of the starting position across the way of travel, as a share of the frame."""
+    starts = np.array([np.argwhere(clip[0].max(-1) > 128).mean(0) for clip in clips]) / clips.shape[2]
+    return float(np.mean([starts[np.array(directions) == name].std(0).max() for name in DIRECTIONS]))
+
+
+def check(model: str, repeats: int = 7) -> tuple[float, float]:
+    cases, rng = list(itertools.product(KINDS, WORDINGS)) * repeats, random.Random(1)
     clips = ddgan_tf.load(model).generate([wording.format(*kind) for kind, wording in cases])
     right = float(np.mean([describe(clip) == kind for clip, (kind, _) in zip(clips, cases, strict=True)]))
+    real, directions = np.stack([film(*kind, rng)[:1].copy() for kind, _ in cases]), [kind[2] for kind, _ in cases]
+    share = spread(clips, directions) / spread(real, directions)
     print(f"{right:.1%} of {len(cases)} clips are right in colour, shape and direction")
-    return right
+    print(f"Their starting positions are {share:.2f} times as spread as real clips'")
+    return right, share
 
 
 if __name__ == "__main__":
