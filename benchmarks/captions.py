@@ -3,7 +3,7 @@
 import numpy as np
 
 from ddgan_tf.digits.scenes.make import scene_for
-from ddgan_tf.digits.scenes.settings import NUMERALS, SCENES
+from ddgan_tf.digits.scenes.settings import SCENES
 from ddgan_tf.inference.catalog import find_model
 from ddgan_tf.inference.model_file import read_model
 
@@ -13,6 +13,4 @@ def captions_for(model: str, count: int) -> list[str]:
     if config.data.kind in SCENES:
         scene = scene_for(config.data)
         return [scene.script("test", rng).caption for _ in range(count)]
-    if config.data.kind == NUMERALS:
-        return [f"{left} + ? = {left + right}" for left, right in rng.integers(50, size=(count, 2))]
-    return [" ".join(rng.choice(config.vocabulary[1:], config.max_tokens)) for _ in range(count)]
+    return [f"{left} + ? = {left + right}" for left, right in rng.integers(50, size=(count, 2))]

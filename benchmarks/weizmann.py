@@ -1,6 +1,8 @@
 """Score a model of the Weizmann actions: python benchmarks/weizmann.py MODEL SET
 
-SET is their import with --frame_step=2 --window_step=3 --mirror. docs/results.md defines the figures.
+SET is their import with --frame_step=2 --window_step=3 --mirror.
+A clip's action is right if the real clip with the nearest image of change has its caption. The other figures are
+those of docs/evaluation.md. The footage (Gorelick, Blank, Shechtman, Irani and Basri, 2007) may not be passed on.
 """
 
 import sys

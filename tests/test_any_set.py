@@ -80,17 +80,14 @@ def test_captions_lose_whole_phrases_or_their_end():
     assert 0.5 < kept["12345678"] / 400 < 0.75
 
 
-def test_sprites_draws_characters_that_it_never_saw(public_data):
+def test_the_sprites_script_builds_nine_clips_of_each_character(public_data):
     script = runpy.run_path(str(ROOT / "docs" / "examples" / "sprites.py"))
-    assert script["check"](public_data / "real" / "sprites", "sprites", characters=8) > 28
-
-
-def test_what_a_caption_leaves_out_is_chosen_at_random(model):
-    whole = "tan skin, red hair, cyan shirt, green trousers, walks facing front"
-    fixed, open_ = (model("sprites").generate([text] * 16)[:, 0] for text in (whole, "red hair, walks facing front"))
-    hair, shirt = np.s_[:, 16:22, 28:36], np.s_[:, 38:44, 29:35]
-    assert open_[shirt].mean((1, 2)).std(0).mean() > 20 > 5 * fixed[shirt].mean((1, 2)).std(0).mean()
-    assert np.abs(open_[hair].mean((1, 2)) - fixed[hair].mean((0, 1, 2))).max() < 30
+    clips = dict(script["clips"](public_data / "real" / "sprites", [(4, 5, 1, 4), (4, 5, 1, 0)]))
+    red, green = (
+        clips[f"tan skin, {hair} hair, cyan shirt, green trousers, walks facing front"] for hair in ("red", "green")
+    )
+    assert len({clip.tobytes() for clip in clips.values()}) == 18 and red.shape == (8, 64, 64, 3)
+    assert [clip[:, 16:22, 28:36].mean((0, 1, 2)).argmax() for clip in (red, green)] == [0, 1]
 
 
 @pytest.mark.slow

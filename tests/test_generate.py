@@ -60,7 +60,7 @@ def test_a_shipped_model_was_trained_by_its_config(name):
     settings = dict(vars(stored.config.settings))
     for group in "critics", "losses", "training":
         settings |= stored.notes.get(group, {})
-    config = (ROOT / "configs" / f"{'custom' if name == 'sprites' else name}.cfg").read_text(encoding="utf-8")
+    config = (ROOT / "configs" / f"{name}.cfg").read_text(encoding="utf-8")
     flags = dict(re.findall(r"^--(\w+)=(.*)$", config, re.MULTILINE))
     # A shipped model may have trained for longer.
     assert settings["steps"] >= int(flags.pop("steps"))

@@ -67,17 +67,14 @@ def test_the_command_that_started_a_run_resumes_it(ddgan, stored, name):
     assert [line["step"] for line in stats(stored / name)] == [40, 42]
     after = read_model(stored / name / "latest.npz")
     assert after.config.settings == before.config.settings
-    assert (
-        0
-        < max(np.abs(after.weights[key] - before.weights[key]).max() for key in before.weights if "kernel" in key)
-        < 0.05
-    )
+    moved = max(np.abs(after.weights[key] - before.weights[key]).max() for key in before.weights if "kernel" in key)
+    assert 0 < moved < 0.1  # Two steps at a rate of 0.03.
     state = stored_arrays(RunFolder(stored / name).checkpoints()[0])
     assert state["generator_optimizer/iterations"] == (2 if name == "wordwise" else 42)
     assert "is complete at step 42" in ddgan(*RUNS[name]["command"].split()).err
 
 
-@each_form("sentence", "paper", "layered")
+@pytest.mark.parametrize("name", ["sentence", "paper", "layered"])
 def test_a_checkpoint_whose_objective_remains_opens_whole(name):
     folder = RunFolder(STORED / name)
     record = folder.description()

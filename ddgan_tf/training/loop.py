@@ -108,7 +108,7 @@ class Trainer:
         start = self.gan.objective.critic_start
         due = min((self._fraction_done() - start) / CRITIC_FADE, 1.0) if start else 1.0
         self.progress.critic_share = max(self.progress.critic_share, due)
-        return tf.constant(self.progress.critic_share) if self.progress.critic_share else None
+        return tf.constant(self.progress.critic_share, tf.float32) if self.progress.critic_share else None
 
     def _fraction_done(self) -> float:
         if self.settings.max_minutes:
@@ -163,7 +163,9 @@ class Trainer:
                 if is_judged and losses.penalty_weight and progress.step % losses.penalty_every == 0:
                     figures |= penalty_step(*inputs)
                 # Workers go by their mean clock, and all stop if one is told to.
-                is_stopped, progress.seconds = from_workers(self.strategy, len(signals), clock() - started).mean(0)
+                is_stopped, progress.seconds = (
+                    from_workers(self.strategy, len(signals), clock() - started).mean(0).tolist()
+                )
                 progress.step += 1
                 for name, value in figures.items():
                     recent[name].append(value)  # They stay on the device until they are summarised.

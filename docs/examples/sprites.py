@@ -54,10 +54,10 @@ def make(layers: Path, folder: Path) -> None:
         np.savez(folder / split / "clips.npz", video=np.stack(videos), caption=captions)
 
 
-def check(layers: Path, model: str, characters: int | None = None) -> float:
+def check(layers: Path, model: str) -> float:
     """A caption fixes its clip, so PSNR is an exact score. A model of 16 frames shows each frame twice."""
     sampler, scores = ddgan_tf.load(model), []
-    captions, truths = zip(*clips(layers, CHARACTERS[TRAINING_CHARACTERS:][:characters]), strict=True)
+    captions, truths = zip(*clips(layers, CHARACTERS[TRAINING_CHARACTERS:]), strict=True)
     for (_, clip), truth in zip(sampler.clips(captions, range(len(captions))), truths, strict=True):
         error = (clip.astype(np.float32) - truth.repeat(len(clip) // len(truth), 0)) / 255
         scores.append(-10 * np.log10(np.square(error).mean()))
