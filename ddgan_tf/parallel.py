@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from ddgan_tf.runtime import usable_cores
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 WORKERS = min(8, usable_cores())
 
 
