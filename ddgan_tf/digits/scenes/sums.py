@@ -25,6 +25,11 @@ def _layout(equation: Sum) -> str:
     return "".join("#" if symbol.isdigit() else symbol for symbol in equation.symbols)
 
 
+def _kind(equation: Sum) -> tuple[str, bool]:
+    """What is learnt apart: a layout, and whether it adds or takes 20, where every other tens digit is a 1."""
+    return _layout(equation), equation.right == 20
+
+
 class Sums(Scene):
     def __init__(self, info: DatasetInfo) -> None:
         super().__init__(info)
@@ -36,8 +41,10 @@ class Sums(Scene):
         tenth = np.array([zlib.crc32(equation.symbols.encode()) % 10 == 0 for equation in self.sums])
         is_held_out = tenth & (alike >= 10)
         self.held_out = set(map(str, compress(self.sums, is_held_out)))
-        # Half of the training clips go to layouts evenly, so that 10 × 10 is learnt as well as 2 + 3.
-        odds = (1 / len(self.sums) + 1 / (alike * len(counts))) * ~is_held_out
+        # Half of the training clips go to kinds evenly, so that 10 × 10 is learnt as well as 2 + 3.
+        kinds = Counter(map(_kind, self.sums))
+        evenly = np.array([1 / (kinds[_kind(equation)] * len(kinds)) for equation in self.sums])
+        odds = (1 / len(self.sums) + evenly) * ~is_held_out
         self.training_odds = odds / odds.sum()
 
     def glyph_pool(self, digits: Digits, rng: np.random.Generator) -> GlyphPool:
