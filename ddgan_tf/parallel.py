@@ -12,12 +12,12 @@ R = TypeVar("R")
 WORKERS = min(8, usable_cores())
 
 
-def in_parallel(work: Callable[[T], R], items: Iterable[T], ahead: int = 4) -> Iterator[R]:
-    """In order. Unlike `Executor.map`, it takes only `ahead` items for each thread at a time, which bounds memory."""
+def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """In order. Unlike `Executor.map`, it takes only a few items for each thread at a time, which bounds memory."""
     waiting: deque[Future[R]] = deque()
     with ThreadPoolExecutor(WORKERS) as pool:
         for item in items:
             waiting.append(pool.submit(work, item))
-            if len(waiting) > ahead * WORKERS:
+            if len(waiting) > 4 * WORKERS:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)

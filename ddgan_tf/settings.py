@@ -61,8 +61,8 @@ class GeneratorSettings(Settings):
     slots: int = deconv_setting(1, "things in a clip that move on their own", low=1)
     slot_text: str = deconv_setting(
         "learnt",
-        "what a slot reads: the words that it learns to, one drawn word, or the paper's sentence code",
-        ("learnt", "drawn", "sentence"),
+        "what a slot reads: the words that it learns to, one drawn word, all words, or the paper's sentence code",
+        ("learnt", "drawn", "scene", "sentence"),
     )
     drawn_words: tuple[str, ...] = deconv_setting((), "for --slot_text=drawn; empty for those that the grammar draws")
     condition_width: int = setting(16, "width of the conditioning augmentation's sample; 0 for none")
@@ -76,6 +76,7 @@ class GeneratorSettings(Settings):
     word_width: int = deconv_setting(96, "channels that join a slot's look after its memory; 0 joins it before")
     slot_size: int = deconv_setting(32, "pixels a side of the look map that a slot carries as it moves; 0 for none")
     pose_width: int = deconv_setting(0, "values for each frame that skip the memory, for things that change shape")
+    backdrop_width: int = deconv_setting(0, "values from the look that draw the texture of what stands still")
     sketch_size: int = deconv_setting(16, "train on most frames at only this size, which must be --clip_size, or 0")
     motion_width: int = setting(64, "channels of the ConvLSTM that moves a slot", low=1, only="layered")
 
@@ -85,8 +86,10 @@ class GeneratorSettings(Settings):
             raise UserError(f"--widths names {len(self.widths)} stages: too few for --memory_stages.")
         if self.slot_size % 8:
             raise UserError(f"--slot_size={self.slot_size} must be a multiple of 8.")
-        if self.slot_text == "sentence" and self.slots > 1:
-            raise UserError("--slot_text=sentence has one slot. Use --slots=1, or --slot_text=learnt.")
+        if self.slot_text in ("scene", "sentence") and self.slots > 1:
+            raise UserError(f"--slot_text={self.slot_text} has one slot. Use --slots=1, or --slot_text=learnt.")
+        if self.slot_text == "scene" and self.slot_size:
+            raise UserError("--slot_text=scene carries no look map. Use --slot_size=0, or --slot_text=learnt.")
         if self.drawn_words and self.slot_text != "drawn":
             raise UserError("--drawn_words needs --slot_text=drawn.")
 
@@ -111,6 +114,8 @@ class LossSettings(Settings):
 
     reconstruction_weight: float = deconv_setting(15.0, "weight of redrawing encoded real clips; 0 for a plain GAN")
     motion_weight: float = deconv_setting(0.0, "more weight for redrawing what changes from frame to frame")
+    edge_weight: float = deconv_setting(0.0, "more weight for redrawing what changes from pixel to pixel")
+    reconstruction_loss: str = deconv_setting("mse", "those three errors' mean square, or its root", ("mse", "rmse"))
     latent_kl_weight: float = deconv_setting(0.02, "weight of the encoder's KL term; lower keeps more detail")
     prior_weight: float = deconv_setting(1.0, "weight of learning the encoder's latent values; 0 for normal noise")
     word_dropout: float = deconv_setting(
@@ -140,7 +145,8 @@ class TrainingSettings(Settings):
     clock: str = setting("wall", "count minutes of `cpu` time instead, for fair budgets", ("wall", "cpu"))
     seed: int = setting(0, "seeds the weights, the order of clips and the noise", high=2**31 - 1)
     batch_size: int = setting(16, "clips in a step, over all replicas", low=1)
-    learning_rate: float = setting(2e-3, "Adam's rate, for generator and critics")
+    optimizer: str = setting("adam", "the generator's; the critics have Adam", ("adam", "muon"))
+    learning_rate: float = setting(2e-3, "the rate, for generator and critics")
     adam_betas: tuple[float, ...] = setting((0.7, 0.99), "Adam's two decay rates", high=0.9999)
     decay_fraction: float = setting(0.4, "the rate falls to zero over this last part of the run", high=1)
     average_decay: float = setting(0.99, "decay of the generator's averaged weights", high=0.9999)
@@ -179,7 +185,7 @@ class Recipe:
     def architecture(self) -> dict[str, Any]:
         """The settings that decide which weights a checkpoint holds."""
         weights = {name: "above 0" if getattr(self.losses, name) else "0" for name in _WEIGHTS_OF_NETWORKS}
-        return asdict(self.generator) | asdict(self.critics) | weights
+        return asdict(self.generator) | asdict(self.critics) | weights | {"optimizer": self.training.optimizer}
 
 
 RECIPE_GROUPS: tuple[type[Settings], ...] = GeneratorSettings, CriticSettings, LossSettings, TrainingSettings

@@ -31,6 +31,7 @@ from ddgan_tf.training.adam import FusedAdam
 
 RNG = np.random.default_rng(0)
 PLAIN = {"slot_text": "sentence", "slots": 1, "word_width": 0, "slot_size": 0, "sketch_size": 0}
+SCENE = {"slot_text": "scene", "slots": 1, "slot_size": 0, "pose_width": 2, "backdrop_width": 2}
 
 
 def config(frames=8, size=64, channels=1, has_prior=False, **settings):
@@ -93,6 +94,7 @@ def test_the_kl_term_has_its_closed_form():
         {"slot_text": "drawn", "size": 128, "channels": 3, "widths": (4,) * 7, "memory_stages": 5},
         {"memory_stages": 0, "condition_width": 0, "text_encoder": "mean", "frames": 3, "has_prior": True},
         {"size": 32, "word_width": 0, "motion_noise_width": 0, "sketch_size": 8},
+        {**SCENE, "size": 32, "channels": 3},
         {"generator": "layered", "widths": (8, 8), "channels": 3, "size": 128},
     ],
 )
@@ -109,7 +111,7 @@ def test_generators_draw_the_shape_that_is_set_and_rebuild_from_their_config(set
     assert shapes == twins and len(shapes) == len(generator.weights)
 
 
-@pytest.mark.parametrize("settings", [{}, {"word_width": 0}, {"slot_size": 0, "slot_text": "drawn"}])
+@pytest.mark.parametrize("settings", [{}, {"word_width": 0}, {"slot_size": 0, "slot_text": "drawn"}, SCENE])
 def test_finishing_only_chosen_frames_gives_the_same_frames(settings):
     generator = build_generator(config(**settings))
     generator.set_weights([weight + 0.05 * np.abs(normal(*weight.shape)) - 0.04 for weight in generator.get_weights()])

@@ -10,13 +10,16 @@ from tensorflow.python.framework.kernels import get_registered_kernels_for_op
 
 from ddgan_tf.assembly.planning import make_plan
 from ddgan_tf.data.store import Dataset
-from ddgan_tf.settings import CriticSettings, Recipe
+from ddgan_tf.settings import CriticSettings, LossSettings, Recipe
 from ddgan_tf.training.gan import GAN
+from ddgan_tf.training.muon import orthogonalise
 from ddgan_tf.training.noise import Noise
-from ddgan_tf.training.views import choose_view
+from ddgan_tf.training.reconstruction import reconstruction_terms
+from ddgan_tf.training.views import Variance, choose_view
 
 SMALL = {"widths": (8, 8, 8, 8), "text_width": 4, "code_width": 16, "clip_widths": (4,), "frame_widths": (4, 4)}
-SMALL |= {"pose_width": 2, "motion_weight": 1.0}
+SMALL |= {"pose_width": 2, "backdrop_width": 2, "motion_weight": 1.0, "edge_weight": 1.0}
+SCENE = {"slot_text": "scene", "slot_size": 0, "reconstruction_loss": "rmse", "optimizer": "muon"}
 # A weight belongs to the first of these that its name holds.
 PARTS = {
     "prior": "generator/prior/",
@@ -24,7 +27,7 @@ PARTS = {
     "conditioning": "generator/conditioning/",
     "memory": ("generator/join/", "generator/seed_map/", "/memories/", "/poses/", "look_map/to_path/"),
     "sketch head": ("generator/sketch/", "look_map/to_sketch/"),
-    "last stages": ("generator/stages/1/", "generator/stages/2/", "generator/paint/", "look_map/to_stage/"),
+    "last stages": ("generator/stages/1/", "generator/stages/2/", "/paint/", "/backdrop/", "look_map/to_stage/"),
     "look": "generator/",
     "critics' text": "text_encoder/",
     "finder": "encoder/finder/",
@@ -36,6 +39,7 @@ DRAWING = {"text", "conditioning", "memory", "look", "finder", "encoder"}
 MOVES = {
     ("generator", "frame_reconstruction"): DRAWING | {"last stages"},
     ("generator", "frame_motion"): DRAWING | {"last stages"},
+    ("generator", "edges"): DRAWING | {"last stages"},
     ("generator", "frame"): DRAWING | {"last stages"},
     ("generator", "frame_match"): DRAWING | {"last stages"},
     ("generator", "clip_reconstruction"): DRAWING | {"sketch head"},
@@ -79,8 +83,9 @@ def terms_of(gan, batch, critic_share=1.0):
     return {(side, name): term for side in gan.sides for name, term in getattr(losses, side).items()}
 
 
-def test_each_term_moves_the_weights_that_it_should_and_no_others(sbmg_data):
-    gan, batch = build(sbmg_data)
+@pytest.mark.parametrize("settings", [{}, SCENE], ids=["slots", "scene"])
+def test_each_term_moves_the_weights_that_it_should_and_no_others(sbmg_data, settings):
+    gan, batch = build(sbmg_data, **settings)
     rng = np.random.default_rng(0)
     for weight in gan.sides["generator"].values():  # A layer that starts at zero would hide those before it.
         weight.assign_add(rng.normal(0, 0.02, weight.shape))
@@ -91,7 +96,8 @@ def test_each_term_moves_the_weights_that_it_should_and_no_others(sbmg_data):
         gradients = tape.gradient(term, dict(gan.sides[side]))
         names = {key for key, value in gradients.items() if value is not None and np.any(tf.convert_to_tensor(value))}
         moved[side, name], everything = set(map(part_of, names)), everything | names
-    assert moved == MOVES
+    in_a_scene = {key: parts - {"finder"} for key, parts in MOVES.items() if key[1] not in ("path", "grounding")}
+    assert moved == (in_a_scene if settings else MOVES)
     assert everything == {*gan.sides["generator"], *gan.sides["critic"]}
 
 
@@ -100,10 +106,11 @@ def test_each_term_moves_the_weights_that_it_should_and_no_others(sbmg_data):
     [
         (
             "reconstruction",
-            "frame_reconstruction clip_reconstruction frame_motion clip_motion path latent_kl grounding prior",
+            "frame_reconstruction clip_reconstruction frame_motion clip_motion edges path latent_kl grounding prior",
             "finder encoder prior",
         ),
         ("motion", "frame_motion clip_motion", ""),
+        ("edge", "edges", ""),
         ("prior", "prior", "prior"),
         ("clip", "clip clip_match", "clip_critic"),
         ("frame", "frame frame_match", "frame_critic"),
@@ -139,15 +146,32 @@ def test_the_critics_can_wait_and_no_term_reads_tracks(sbmg_data, tmp_path):
     }
 
 
-@pytest.mark.parametrize("generator", ["deconv", "layered"])
-def test_a_step_has_only_gpu_kernels_and_no_sum_whose_order_threads_could_change(sbmg_data, generator):
-    gan, batch = build(sbmg_data, generator=generator)
+@pytest.mark.parametrize("settings", [{}, SCENE, {"generator": "layered"}], ids=["slots", "scene", "layered"])
+def test_a_step_has_only_gpu_kernels_and_no_sum_whose_order_threads_could_change(sbmg_data, settings):
+    gan, batch = build(sbmg_data, **settings)
     for step in gan.train_step, gan.penalty_step:
         traced = tf.function(step, autograph=False).get_concrete_function(batch, tf.constant(0, tf.int64), tf.ones([]))
         nodes = traced.graph.as_graph_def().node
         assert {len(op.inputs) for op in traced.graph.get_operations() if op.type == "AddN"} == {2}
         if tf.test.is_built_with_cuda():
             assert {node.op for node in nodes if not has_gpu_kernel(node)} == set()
+
+
+@pytest.mark.parametrize("shape", [(200, 16), (16, 200), (32, 32)])
+def test_muon_keeps_a_matrixs_directions_and_evens_out_their_sizes(shape):
+    left, _, right = np.linalg.svd(np.random.default_rng(0).normal(size=shape), full_matrices=False)
+    sizes = np.r_[np.geomspace(50, 1, min(shape) - 2), 0, 0]
+    evened = left.T @ orthogonalise(tf.constant(left * sizes @ right, tf.float32), 2.0).numpy() @ right.T
+    np.testing.assert_allclose(evened, np.diag(2.0 * (sizes > 0)), rtol=0.35, atol=0.02)
+    assert not np.any(orthogonalise(tf.zeros(shape), 2.0))
+
+
+def test_each_error_counts_only_what_it_names():
+    flat, stripes = np.ones((1, 2, 4, 4, 3), np.float32), np.array([1, -1], np.float32)
+    errors = np.concatenate([flat, flat * stripes[:, None, None, None], flat * np.tile(stripes, 2)[:, None]])
+    settings = LossSettings(reconstruction_weight=1, motion_weight=1, edge_weight=1, reconstruction_loss="rmse")
+    terms = reconstruction_terms("frame", tf.constant(3 * errors), Variance(1, 2), settings)
+    np.testing.assert_allclose(list(terms.values()), [[3, 3, 3], [0, 3, 0], [0, 0, 6]], atol=0.011)
 
 
 @pytest.mark.parametrize("length", [16, 21])

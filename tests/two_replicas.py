@@ -19,7 +19,7 @@ from ddgan_tf.training.gan import GAN  # noqa: E402
 
 SMALL = {"widths": (4, 4, 4, 4), "text_width": 4, "code_width": 8, "clip_widths": (4,), "frame_widths": (4, 4)}
 # Three clips a replica, so that a rule such as "every second clip" would fall differently.
-SMALL |= {"batch_size": 6, "text_encoder": "mean", "slots": 2}
+SMALL |= {"batch_size": 6, "text_encoder": "mean", "slots": 2, "optimizer": "muon"}
 
 
 def one_step(plan, strategy):
@@ -35,7 +35,7 @@ def one_step(plan, strategy):
     )
     inputs = shares, tf.constant(3, tf.int64), tf.constant(1.0)
     figures = tf.function(lambda: strategy.run(gan.train_step, inputs), autograph=False)()
-    # Adam's first moments are the gradients themselves, so a wrong scale would show.
+    # An optimiser's first moments are the gradients themselves, so a wrong scale would show.
     moments = {name: variable.numpy() for name, variable in gan.state().items() if name.startswith("momentum/")}
     return [strategy.reduce("SUM", value, None) for value in figures.values()], moments
 

@@ -6,13 +6,14 @@ import numpy as np
 from keras import layers, ops
 
 from ddgan_tf.errors import UserError
+from ddgan_tf.networks.backdrop import Backdrop
 from ddgan_tf.networks.blocks import Network, Tensor, depth_to_space, merge_leading, pick, split_leading, to_pixels
 from ddgan_tf.networks.conditioning import ConditioningAugmentation, to_uniform
 from ddgan_tf.networks.conv_lstm import ConvLSTM
 from ddgan_tf.networks.flow_prior import FlowPrior
 from ddgan_tf.networks.look_map import Guide, LookMap, Path
 from ddgan_tf.networks.poses import Poses
-from ddgan_tf.networks.slot_text import DrawnSlots, LearntSlots, SentenceSlot, SlotText
+from ddgan_tf.networks.slot_text import DrawnSlots, LearntSlots, SceneSlot, SentenceSlot, SlotText
 from ddgan_tf.networks.stages import LookLayers, PaperStage, Stage
 
 
@@ -63,6 +64,7 @@ class DeconvGenerator(Network):
         sketch_size: int,
         has_prior: bool,
         pose_width: int = 0,
+        backdrop_width: int = 0,
         drawn_ids: tuple[int, ...] = (),
         alike_ids: tuple[int, ...] = (),
     ) -> None:
@@ -76,8 +78,8 @@ class DeconvGenerator(Network):
         self.own_stages = _count_own_stages(sizes, memory_stages, self.is_paper, word_width, slot_size, sketch_size)
 
         words = vocabulary_size, text_width, text_encoder == "lstm"
-        if slot_text == "sentence":
-            self.text = SentenceSlot(*words)
+        if slot_text in ("sentence", "scene"):
+            self.text = SentenceSlot(*words) if slot_text == "sentence" else SceneSlot(*words)
         else:
             self.text = DrawnSlots(*words, slots, drawn_ids, alike_ids) if drawn_ids else LearntSlots(*words, slots)
         self.prior = FlowPrior(motion_noise_width + noise_width) if has_prior else None
@@ -99,6 +101,7 @@ class DeconvGenerator(Network):
         self.look_layers = LookLayers(widths[self.own_stages], word_width, activation) if word_width else None
         self.look_map = LookMap(slot_size, size, channels, widths[-1], sketch_size > 0) if slot_size else None
         self.paint = layers.Conv2D(channels * (1 if self.is_paper else 4), 3, padding="same")
+        self.backdrop = Backdrop(backdrop_width, size, channels) if backdrop_width else None
         self.sketch_block = sketch_size // sizes[self.own_stages]
         self.sketch = layers.Conv2D(channels * self.sketch_block**2, 1) if sketch_size else None
         self(ops.ones((1, max_tokens), "int32"), ops.zeros((1, self.noise_size)))
@@ -172,6 +175,7 @@ class DeconvGenerator(Network):
         for stage in self.stages[self.own_stages :]:
             maps = stage(maps, scene, skip if stage is self.stages[-1] else None, training=training)
         logits = _to_frames(self.paint, maps, 1 if self.is_paper else 2)
+        logits = logits if self.backdrop is None else self.backdrop(logits, scene)
         frames = (ops.tanh(logits) + 1) / 2 if self.is_paper else ops.sigmoid(logits)
         return Drawing(frames, None if sketch is None else ops.sigmoid(sketch), path, divergence)
 

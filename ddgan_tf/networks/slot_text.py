@@ -1,4 +1,4 @@
-"""Three ways to give each slot its share of a caption. Each takes tokens `[B,S]`, padded on the right with 0."""
+"""Four ways to give each slot its share of a caption. Each takes tokens `[B,S]`, padded on the right with 0."""
 
 from typing import NamedTuple
 
@@ -52,6 +52,22 @@ class LearntSlots(Network):
         subject = pool(self.embedding(tokens), 10 * self.salience(tokens))
         look = ops.concatenate([TEXT_GAIN * context, subject], axis=-1)
         return SlotText(context, look, subject, ops.ones_like(context[..., 0]))
+
+
+class SceneSlot(Network):
+    """One slot, which adds the words up. So a detail counts the same however many others a caption leaves out."""
+
+    def __init__(self, vocabulary_size: int, width: int, recurrent: bool) -> None:
+        super().__init__(dtype="float32")
+        self.words = WordEncoder(vocabulary_size, width, recurrent)
+        self.hidden = layers.Dense(4 * width, "relu", dtype="float32")
+        self.project = layers.Dense(3 * width, use_bias=False, dtype="float32")
+        self.norm = batch_norm(affine=False, dtype="float32")
+
+    def call(self, tokens: Tensor, training: bool = False) -> SlotText:
+        states = self.hidden(self.words(tokens)) * ops.cast(tokens > 0, "float32")[..., None]
+        code = self.norm(self.project(ops.sum(states, axis=1, keepdims=True)), training=training)
+        return SlotText(code, TEXT_GAIN * code, code, ops.ones_like(code[..., 0]))
 
 
 class DrawnWords:

@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from ddgan_tf.data.pipeline import Batch
 from ddgan_tf.networks.blocks import pick
-from ddgan_tf.networks.clip_encoder import ClipEncoder
+from ddgan_tf.networks.clip_encoder import SceneEncoder, SlotEncoder
 from ddgan_tf.networks.critics import ClipCritic, FrameCritic, PaperCritic
 from ddgan_tf.networks.deconv_generator import DeconvGenerator
 from ddgan_tf.networks.model_config import ModelConfig
@@ -49,7 +49,8 @@ class DeconvNetworks(Objective):
             self.critics["frame"] = FrameCritic(critics.frame_widths, width, anywhere=True)
         self.encoder = None
         if losses.reconstruction_weight:
-            self.encoder = self.helpers["encoder"] = ClipEncoder(**config.arguments(ClipEncoder))
+            encoder = SceneEncoder if shape.slot_text == "scene" else SlotEncoder
+            self.encoder = self.helpers["encoder"] = encoder(**config.arguments(encoder))
             self.critic_start, self.max_gradient_norm = losses.critic_start, 10.0
 
         # Networks make their weights when they first see something.

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from ddgan_tf.data.pipeline import Batch
 from ddgan_tf.networks.blocks import pick
-from ddgan_tf.networks.clip_encoder import ClipEncoder, Posterior
+from ddgan_tf.networks.clip_encoder import Posterior, SlotEncoder
 from ddgan_tf.networks.conditioning import sample_gaussian
 from ddgan_tf.networks.deconv_generator import Latents
 from ddgan_tf.networks.look_map import Guide, Path
@@ -19,6 +19,7 @@ from ddgan_tf.training.deconv_networks import DeconvNetworks
 from ddgan_tf.training.losses import contrastive_loss, from_all_replicas, slot_mean
 from ddgan_tf.training.noise import Noise
 from ddgan_tf.training.objective import Losses
+from ddgan_tf.training.reconstruction import mean_square, reconstruction_terms
 from ddgan_tf.training.views import View, choose_view, drop_words
 
 GROUNDING_WEIGHT = 4.0
@@ -48,7 +49,9 @@ class DeconvObjective(DeconvNetworks):
             motion, look = tf.split(latent, [latents.motion.shape[2], -1], 2)
             latents, guide = Latents(motion, latents.condition, look), Guide(posterior.centres, is_guided)
             terms["latent_kl"] = settings.latent_kl_weight * tf.reduce_sum(divergence * text.present, 1)
-            terms["grounding"] = GROUNDING_WEIGHT * _grounding(self.encoder, posterior, view, text, batch["tokens"])
+            if posterior.query is not None:
+                grounding = _grounding(self.encoder, posterior, view, text, batch["tokens"])
+                terms["grounding"] = GROUNDING_WEIGHT * grounding
 
         has_sketch = generator.sketch is not None
         drawing = generator.decode(text, latents, view.times, view.chosen if has_sketch else None, guide, training=True)
@@ -57,10 +60,7 @@ class DeconvObjective(DeconvNetworks):
             terms["kl"] = settings.kl_weight * slot_mean(drawing.divergence, text.present)
         if self.encoder is not None:
             for name, real in self.images(view, view.frames).items():
-                errors, variance = fakes[name] - real, self.variances[name]
-                terms[f"{name}_reconstruction"] = settings.reconstruction_weight * _mean_square(errors) / variance.whole
-                if settings.motion_weight:
-                    terms[f"{name}_motion"] = settings.motion_weight * _variance_over_time(errors) / variance.over_time
+                terms |= reconstruction_terms(name, fakes[name] - real, self.variances[name], settings)
             astray = tf.zeros_like(text.present)
             if drawing.path is not None:
                 astray = _distance(drawing.path, tf.stop_gradient(posterior.centres)) / self.size
@@ -68,11 +68,12 @@ class DeconvObjective(DeconvNetworks):
         elif has_sketch:
             # The clip critic sees only the sketch, and nothing else would make the finished frames agree with it.
             finished = shrink(drawing.frames, generator.sketch_size)
-            terms["sketch"] = AGREEMENT_WEIGHT * _mean_square(finished - pick(drawing.sketch, view.chosen))
+            terms["sketch"] = AGREEMENT_WEIGHT * mean_square(finished - pick(drawing.sketch, view.chosen))
         if generator.prior is not None:
+            target = latent + (1 - self.encoder.prior_jitter) * (posterior.mean - latent)
             draws = noise.normal("flow", generator.slots, PRIOR_DRAWS, latent.shape[2])
             times = noise.uniform("flow time", generator.slots, PRIOR_DRAWS, 1)
-            error = generator.prior.error(tf.stop_gradient(text.whole()), tf.stop_gradient(latent), draws, times)
+            error = generator.prior.error(tf.stop_gradient(text.whole()), tf.stop_gradient(target), draws, times)
             if generator.slots > 1 and not self.is_scripted:
                 # A slot that was mistaken for another gets a smudge for its look, which the prior should not learn.
                 error /= tf.stop_gradient(1 + tf.square(astray / TRUSTED_WITHIN)) ** 2
@@ -91,21 +92,12 @@ class DeconvObjective(DeconvNetworks):
         return critic_share * (1.0 if self.is_scripted else 0.5 if self.generator.slots > 1 else 0.0)
 
 
-def _grounding(encoder: ClipEncoder, posterior: Posterior, view: View, text: SlotText, tokens: tf.Tensor) -> tf.Tensor:
+def _grounding(encoder: SlotEncoder, posterior: Posterior, view: View, text: SlotText, tokens: tf.Tensor) -> tf.Tensor:
     """A clip must show each slot of its own caption better than that of the others, so each finds its subject."""
     queries, present = tf.nest.map_structure(from_all_replicas, (posterior.query, text.present))
     some = view.others[:, :GROUNDED_FRAMES]
     scores = encoder.finder.scores(pick(posterior.cells, some), pick(view.times, some), queries)
     return slot_mean(contrastive_loss(scores - 1e4 * (1 - tf.transpose(present)), tokens), text.present)
-
-
-def _mean_square(errors: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_mean(tf.square(errors), [1, 2, 3, 4])
-
-
-def _variance_over_time(errors: tf.Tensor) -> tf.Tensor:
-    count = errors.shape[1]
-    return _mean_square(errors - tf.reduce_mean(errors, 1, keepdims=True)) * count / max(count - 1, 1)
 
 
 def _distance(path: Path, centres: tf.Tensor) -> tf.Tensor:

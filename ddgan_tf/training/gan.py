@@ -9,6 +9,7 @@ from ddgan_tf.settings import TrainingSettings
 from ddgan_tf.training.adam import FusedAdam
 from ddgan_tf.training.determinism import ordered_gradients
 from ddgan_tf.training.losses import batch_mean, gradient_penalty
+from ddgan_tf.training.muon import Muon
 from ddgan_tf.training.noise import Noise
 from ddgan_tf.training.objective import Objective
 
@@ -33,7 +34,8 @@ class GAN(keras.Model):
         for name, weight in self.network_weights.items():
             if weight.trainable:
                 self.sides["critic" if id(weight) in critics_own else "generator"][name] = weight
-        self.optimizers = {side: FusedAdam(settings.learning_rate, *settings.adam_betas) for side in self.sides}
+        kinds = {"generator": Muon if settings.optimizer == "muon" else FusedAdam, "critic": FusedAdam}
+        self.optimizers = {side: kind(settings.learning_rate, *settings.adam_betas) for side, kind in kinds.items()}
         for side, weights in self.sides.items():
             self.optimizers[side].build(list(weights.values()))
         self.averaged = {
