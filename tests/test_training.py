@@ -253,7 +253,10 @@ def test_a_run_starts_from_a_model_of_other_words_and_is_timed_in_minutes(ddgan,
     old, new = (read_model(find_model(folder)) for folder in (own_run[1], tmp_path / "run"))
     np.testing.assert_allclose(new.weights["paint/kernel"], old.weights["paint/kernel"], atol=1e-6)
     for word in "blue", "red", "square":
-        rows = (model.weights["text/embedding/embeddings"][model.config.vocabulary.index(word)] for model in (old, new))
+        rows = (
+            model.weights["text/words/embedding/embeddings"][model.config.vocabulary.index(word)]
+            for model in (old, new)
+        )
         np.testing.assert_allclose(*rows, atol=1e-6)
 
 

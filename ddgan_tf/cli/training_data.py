@@ -23,7 +23,7 @@ def provide_data(values: flags.FlagValues, given: set[str], resumed: RunFolder |
     if resumed and not given & {"data_dir", "dataset"}:
         with suppress(UserError):  # Its preset may name another set by now. A made set that is gone is made again.
             own = resumed.find_data()
-            _check_making(own, scene, given, is_quiet=True)
+            _check_making(own, scene, given)
             return own
     if kind not in ("", *MADE_SETS):
         raise UserError(f"--dataset={kind} must be one of: {', '.join(MADE_SETS)}.")
@@ -41,13 +41,13 @@ def provide_data(values: flags.FlagValues, given: set[str], resumed: RunFolder |
         raise UserError(
             f"{folder} holds {info.kind} clips, not --dataset={kind}. Add --dataset= to train on them all the same."
         )
-    _check_making(dataset, scene, given)
+    sys.stderr.writelines(_check_making(dataset, scene, given))
     return dataset
 
 
-def _check_making(dataset: Dataset, scene: SceneSettings, given: set[str], is_quiet: bool = False) -> None:
-    """Refuse a given flag that the set was not made with, and mention one that came from the preset."""
-    folder, info = dataset.folder, dataset.info
+def _check_making(dataset: Dataset, scene: SceneSettings, given: set[str]) -> list[str]:
+    """Refuse a given flag that the set was not made with. Returns a notice for each that came from the preset."""
+    folder, info, notices = dataset.folder, dataset.info, []
     found = info.recipe | {"size": info.size, "frames": info.frames}
     wanted = vars(scene) | {"mnist": describe(SCENES[0], scene, 0).recipe["mnist"]}
     for entry in fields(scene):
@@ -59,8 +59,8 @@ def _check_making(dataset: Dataset, scene: SceneSettings, given: set[str], is_qu
         made = f"was made with {name}={found[name]}, not" if name in found else "was imported, so it takes no"
         if name in given:
             raise UserError(f"{folder} {made} --{name}={value}. Leave that out, or choose another --data_dir.")
-        if not is_quiet:
-            print(f"{folder} {made} --{name}={value}, and is used as it is.", file=sys.stderr)
+        notices.append(f"{folder} {made} --{name}={value}, and is used as it is.\n")
+    return notices
 
 
 def _usual_folder(kind: str, scene: SceneSettings) -> Path:

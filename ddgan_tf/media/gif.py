@@ -1,5 +1,7 @@
 """GIFs that keep every frame."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from PIL import GifImagePlugin, Image
 
@@ -16,7 +18,7 @@ def encode_gif(clip: np.ndarray, fps: float = DEFAULT_FPS, lengths: np.ndarray |
     holds only the rectangle that changed, which both Pillow and `tf.io.decode_gif` read correctly.
     """
     frames, height, width, channels = clip.shape
-    if channels == 1:
+    if all(np.array_equal(clip[..., 0], clip[..., other]) for other in range(1, channels)):
         indices = clip[..., 0]
         first = Image.fromarray(indices[0])
     else:
@@ -26,13 +28,9 @@ def encode_gif(clip: np.ndarray, fps: float = DEFAULT_FPS, lengths: np.ndarray |
         first = stacked.crop((0, 0, width, height))
     parts, _ = GifImagePlugin.getheader(first, info={"loop": 0, "optimize": False})
 
-    changed = np.ones(indices.shape, bool)
-    changed[1:] = indices[1:] != indices[:-1]
     # GIF time is in hundredths of a second: rounding each frame's end keeps the clip's length.
     durations = np.diff(np.round(np.cumsum(np.r_[0, np.broadcast_to(lengths, frames)]) * 100 / fps)).astype(int) * 10
-    for frame, rows, columns, duration in zip(
-        indices, _spans(changed.max(2)), _spans(changed.max(1)), durations.tolist(), strict=True
-    ):
+    for frame, (rows, columns), duration in zip(indices, changed_boxes(indices), durations.tolist(), strict=True):
         parts += GifImagePlugin.getdata(
             Image.fromarray(frame[rows, columns]),
             offset=(columns.start, rows.start),
@@ -40,6 +38,13 @@ def encode_gif(clip: np.ndarray, fps: float = DEFAULT_FPS, lengths: np.ndarray |
             disposal=_KEEP_PREVIOUS_FRAME,
         )
     return b"".join([*parts, b";"])
+
+
+def changed_boxes(clip: np.ndarray) -> Iterator[tuple[slice, slice]]:
+    """For each frame of `[T,H,W,...]`, the rows and columns that hold all that differs from the frame before."""
+    changed = np.ones((*clip.shape[:3], clip[0, 0, 0].size), bool)
+    np.not_equal(clip[1:], clip[:-1], out=changed[1:].reshape(clip[1:].shape))
+    return zip(_spans(changed.any((2, 3))), _spans(changed.any(1).any(2)), strict=True)
 
 
 def _spans(changed: np.ndarray) -> list[slice]:

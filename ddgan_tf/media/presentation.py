@@ -9,7 +9,7 @@ from PIL import Image
 
 from ddgan_tf.errors import UserError
 from ddgan_tf.media.encoding import Shot, encode
-from ddgan_tf.media.gif import DEFAULT_FPS
+from ddgan_tf.media.gif import DEFAULT_FPS, changed_boxes
 from ddgan_tf.media.sheets import as_image, spaced_frames
 from ddgan_tf.settings import Settings, setting
 
@@ -51,7 +51,13 @@ def present(clip: np.ndarray, file_format: str, style: Presentation) -> bytes:
 
 
 def _enlarged(clip: np.ndarray, size: int) -> Iterator[Shot]:
-    for index, frame in enumerate(clip):
-        if not (index and np.array_equal(frame, clip[index - 1])):
-            large = np.asarray(as_image(frame).resize((size, size), Image.Resampling.BICUBIC)).reshape(size, size, -1)
+    """Only the part of a frame that has changed is enlarged again."""
+    large, side = np.zeros((size, size, clip.shape[3]), np.uint8), clip.shape[1]
+    reach = 2 * max(1, side / size)  # Of the bicubic filter, in the clip's pixels.
+    for frame, (rows, columns) in zip(clip, changed_boxes(clip), strict=True):
+        box = np.array([columns.start - reach, rows.start - reach, columns.stop + reach, rows.stop + reach])
+        left, top, right, bottom = corners = np.round(box.clip(0, side) * size / side).astype(int)
+        part = as_image(frame).resize((right - left, bottom - top), Image.Resampling.BICUBIC, (*corners * side / size,))
+        large = large.copy()
+        large[top:bottom, left:right] = np.atleast_3d(part)
         yield Shot(large)

@@ -7,7 +7,7 @@ import tensorflow as tf
 from keras import layers, ops
 
 from ddgan_tf.digits.board.numerals import ALPHABET
-from ddgan_tf.networks.blocks import Network, Tensor
+from ddgan_tf.networks.blocks import Network, Tensor, flatten
 
 ILLEGIBLE = len(ALPHABET)
 SIDE = 28
@@ -15,7 +15,12 @@ SIDE = 28
 
 def to_side(glyphs: tf.Tensor) -> tf.Tensor:
     """`[N,g,g,1]` at the size that the classifier takes."""
-    return glyphs if glyphs.shape[1] == SIDE else tf.image.resize(glyphs, (SIDE, SIDE), "lanczos3")
+    if (side := glyphs.shape[1]) == SIDE:
+        return glyphs
+    # Resizing is linear, and as one matrix product it is several times as fast.
+    with tf.init_scope():
+        matrix = tf.image.resize(tf.reshape(tf.eye(side**2), [-1, side, side, 1]), (SIDE, SIDE), "lanczos3").numpy()
+    return tf.reshape(flatten(glyphs, 1) @ matrix.reshape(side**2, -1), [-1, SIDE, SIDE, 1])
 
 
 class LegibilityClassifier(Network):
