@@ -12,6 +12,8 @@ import ddgan_tf
 from ddgan_tf.cli import main
 from ddgan_tf.media.gif import encode_gif
 
+os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # Two test processes already fill two cores.
+
 
 class Outcome(NamedTuple):
     status: int
