@@ -90,6 +90,13 @@ def test_the_sprites_script_builds_nine_clips_of_each_character(public_data):
     assert [clip[:, 16:22, 28:36].mean((0, 1, 2)).argmax() for clip in (red, green)] == [0, 1]
 
 
+def test_sprites_draws_unseen_characters_and_chooses_what_a_caption_leaves_out(public_data, model):
+    script, layers = runpy.run_path(str(ROOT / "docs" / "examples" / "sprites.py")), public_data / "real" / "sprites"
+    assert script["psnr"](layers, model("sprites"), script["CHARACTERS"][-8:]) > 33
+    followed, distinct = script["short_captions"](layers, model("sprites"), repeats=8)
+    assert followed > 0.95 and distinct > 0.9
+
+
 @pytest.mark.slow
 def test_the_preset_takes_larger_and_longer_clips_as_it_is(ddgan, tmp_path):
     np.savez(tmp_path / "clips.npz", video=[sliding_square(32, 128)] * 2, caption=["a square", "one square"])
@@ -109,3 +116,11 @@ def test_inception_has_the_published_weights():
         photo = tf.io.decode_jpeg(file.read()).numpy()
     logits = inception.Inception("download").features(photo[None]) @ arrays["fc.weight"].T + arrays["fc.bias"]
     assert logits.argmax() == 652, "ImageNet's military uniform"
+
+
+@pytest.mark.slow
+def test_inception_takes_a_keras_file(tmp_path):
+    network, frames = tf.keras.applications.InceptionV3(weights=None), sliding_square(2, inception.SIDE)
+    network.save_weights(path := str(tmp_path / "inception.weights.h5"))
+    expected = tf.keras.Model(network.input, network.get_layer("avg_pool").output)(frames / 127.5 - 1).numpy()
+    assert np.abs(inception.Inception(path).features(frames) - expected).max() < 1e-3 * expected.max()

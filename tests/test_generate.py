@@ -27,6 +27,7 @@ from ddgan_tf.digits.scoring.observation import observe
 from ddgan_tf.inference.catalog import find_model, shipped_models
 from ddgan_tf.inference.model_file import read_model, save_model
 from ddgan_tf.media.gif import encode_gif
+from ddgan_tf.media.presentation import Presentation, present
 
 CAPTIONS = {
     "sbmg": ["digit 3 up and down", "a 7"],
@@ -36,6 +37,7 @@ CAPTIONS = {
     "many": ["1, 2 and 3 go up and down", "a 7"],
     "math_deconv": ["3 + 4", "10 × 1 going left and right"],
     "math": ["3 + ? = 7", "count to 20"],
+    "sprites": ["red hair, walks facing left", "casts"],
 }
 
 
@@ -47,7 +49,17 @@ def test_a_clip_depends_only_on_its_caption_and_seed(model, name):
         assert (
             grey_levels_apart(model(name).generate([CAPTIONS[name][index % 2]], seed=5 + index)[0], batch[index]) <= 1
         )
-    assert grey_levels_apart(batch[0], batch[2]) > 100
+    assert grey_levels_apart(batch[0], batch[2]) > (100 if name in ("math", "sprites") else 200)
+
+
+@pytest.mark.parametrize("size", [1, 20, 64, 101, 384])
+def test_enlarging_only_what_changed_gives_whole_frames(size):
+    rng = np.random.default_rng(size)
+    clip = rng.integers(256, size=(1, 64, 64, 1), dtype=np.uint8).repeat(12, 0)
+    for time, (top, left) in enumerate([(0, 0), (61, 61), *rng.integers(62, size=(8, 2))], 1):
+        clip[time:, top : top + 3, left : left + 3] = 255 * (time % 2)
+    whole = np.stack([Image.fromarray(frame[..., 0]).resize((size, size), Image.Resampling.BICUBIC) for frame in clip])
+    assert grey_levels_apart(gif_frames(present(clip, "gif", Presentation(size))), whole) <= 1
 
 
 def test_the_shipped_models_are_small():
@@ -60,7 +72,7 @@ def test_a_shipped_model_was_trained_by_its_config(name):
     settings = dict(vars(stored.config.settings))
     for group in "critics", "losses", "training":
         settings |= stored.notes.get(group, {})
-    config = (ROOT / "configs" / f"{name}.cfg").read_text(encoding="utf-8")
+    config = (ROOT / "configs" / f"{'custom' if name == 'sprites' else name}.cfg").read_text(encoding="utf-8")
     flags = dict(re.findall(r"^--(\w+)=(.*)$", config, re.MULTILINE))
     # A shipped model may have trained for longer.
     assert settings["steps"] >= int(flags.pop("steps"))
@@ -288,7 +300,6 @@ def test_a_layered_sum_that_is_badly_laid_out_is_caught(flaw):
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(strict=True, reason="the shipped model smudges the 2 of a second operand of 20")
 def test_the_deconv_model_draws_every_sum_of_its_range(model):
     captions = [str(replace(equation, motion=MOTIONS[index % 5])) for index, equation in enumerate(all_sums())]
     errors = model("math_deconv").draw(captions, range(len(captions))).error

@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 import ddgan_tf
+from ddgan_tf.inference.source import ClipSource
 
 # From the bottom layer up. The names are model-labelled.
 PARTS = {
@@ -54,15 +55,34 @@ def make(layers: Path, folder: Path) -> None:
         np.savez(folder / split / "clips.npz", video=np.stack(videos), caption=captions)
 
 
-def check(layers: Path, model: str) -> float:
+def psnr(layers: Path, sampler: ClipSource, characters: np.ndarray) -> float:
     """A caption fixes its clip, so PSNR is an exact score. A model of 16 frames shows each frame twice."""
-    sampler, scores = ddgan_tf.load(model), []
-    captions, truths = zip(*clips(layers, CHARACTERS[TRAINING_CHARACTERS:]), strict=True)
+    (captions, truths), scores = zip(*clips(layers, characters), strict=True), []
     for (_, clip), truth in zip(sampler.clips(captions, range(len(captions))), truths, strict=True):
         error = (clip.astype(np.float32) - truth.repeat(len(clip) // len(truth), 0)) / 255
         scores.append(-10 * np.log10(np.square(error).mean()))
-    print(f"{np.mean(scores):.1f} dB PSNR, on {len(scores)} clips of unseen characters")
     return float(np.mean(scores))
+
+
+def short_captions(layers: Path, sampler: ClipSource, repeats: int = 20) -> tuple[float, float]:
+    """Captions that name one part. Gives the share of clips whose nearest real character has it, and the share of
+    those characters that differ from the others of their caption.
+    """
+    real = np.stack([clip[0] for text, clip in clips(layers, CHARACTERS) if text.endswith("walks facing left")])
+    real, followed, varied = real.reshape(len(real), -1).astype(np.float32), [], []
+    for part, (names, noun) in enumerate(zip(PARTS.values(), ("skin", "trousers", "", "hair"), strict=True)):
+        for index, name in enumerate(names):
+            drawn = sampler.generate([f"{name} {noun}, walks facing left"] * repeats, repeats * len(varied))[:, 0]
+            nearest = (np.square(real).sum(1) - 2 * (drawn.reshape(repeats, -1) @ real.T)).argmin(1)
+            followed.append(np.mean(CHARACTERS[nearest, part] == index))
+            varied.append(len(set(nearest)) / repeats)
+    return float(np.mean(followed)), float(np.mean(varied))
+
+
+def check(layers: Path, model: str) -> None:
+    sampler, unseen = ddgan_tf.load(model), CHARACTERS[TRAINING_CHARACTERS:]
+    print(f"{psnr(layers, sampler, unseen):.1f} dB PSNR, on {len(unseen)} unseen characters")
+    print("Short captions: {:.1%} followed, {:.0%} distinct".format(*short_captions(layers, sampler)))
 
 
 if __name__ == "__main__":
