@@ -36,9 +36,11 @@ def main(model: str, folder: str) -> None:
     asked = captions[-SAMPLES:]
     clips = sampler.generate(asked.tolist())
     drawn, inception = ClipSummary.of(zip(asked, clips, strict=True)), Inception("download")
+    reference = inception.features(training.clips.frames[:SAMPLES])
     figures = training.figures(drawn, training.clips) | {
         "action": float(np.mean(captions[(change_images(clips) @ change_images(real).T).argmax(1)] == asked)),
-        "fid": frechet_distance(*map(inception.features, (drawn.frames, training.clips.frames[:SAMPLES]))),
+        "fid": frechet_distance(inception.features(drawn.frames), reference),
+        "real_fid": frechet_distance(inception.features(training.clips.frames[-SAMPLES:]), reference),
     }
     print(", ".join(f"{name} {value:.3f}" for name, value in figures.items()))
 
