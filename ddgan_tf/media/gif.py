@@ -44,7 +44,7 @@ def changed_boxes(clip: np.ndarray) -> Iterator[tuple[slice, slice]]:
     """For each frame of `[T,H,W,...]`, the rows and columns that hold all that differs from the frame before."""
     changed = np.ones((*clip.shape[:3], clip[0, 0, 0].size), bool)
     np.not_equal(clip[1:], clip[:-1], out=changed[1:].reshape(clip[1:].shape))
-    return zip(_spans(changed.any((2, 3))), _spans(changed.any(1).any(2)), strict=True)
+    return zip(_spans(changed.max((2, 3))), _spans(changed.max(1).max(2)), strict=True)
 
 
 def _spans(changed: np.ndarray) -> list[slice]:

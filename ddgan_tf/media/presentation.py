@@ -59,5 +59,5 @@ def _enlarged(clip: np.ndarray, size: int) -> Iterator[Shot]:
         left, top, right, bottom = corners = np.round(box.clip(0, side) * size / side).astype(int)
         part = as_image(frame).resize((right - left, bottom - top), Image.Resampling.BICUBIC, (*corners * side / size,))
         large = large.copy()
-        large[top:bottom, left:right] = np.atleast_3d(part)
+        large[top:bottom, left:right] = np.atleast_3d(np.asarray(part))
         yield Shot(large)

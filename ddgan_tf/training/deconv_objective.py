@@ -69,7 +69,7 @@ class DeconvObjective(DeconvNetworks):
             # The clip critic sees only the sketch, and nothing else would make the finished frames agree with it.
             finished = shrink(drawing.frames, generator.sketch_size)
             terms["sketch"] = AGREEMENT_WEIGHT * mean_square(finished - pick(drawing.sketch, view.chosen))
-        if generator.prior is not None:
+        if generator.prior is not None and self.encoder is not None:
             target = latent + (1 - self.encoder.prior_jitter) * (posterior.mean - latent)
             draws = noise.normal("flow", generator.slots, PRIOR_DRAWS, latent.shape[2])
             times = noise.uniform("flow time", generator.slots, PRIOR_DRAWS, 1)

@@ -69,7 +69,7 @@ def short_captions(layers: Path, sampler: ClipSource, repeats: int = 20) -> tupl
     those characters that differ from the others of their caption.
     """
     real = np.stack([clip[0] for text, clip in clips(layers, CHARACTERS) if text.endswith("walks facing left")])
-    real, followed, varied = real.reshape(len(real), -1).astype(np.float32), [], []
+    real, followed, varied = real.reshape(len(real), -1).astype(np.float32), [], list[float]()
     for part, (names, noun) in enumerate(zip(PARTS.values(), ("skin", "trousers", "", "hair"), strict=True)):
         for index, name in enumerate(names):
             drawn = sampler.generate([f"{name} {noun}, walks facing left"] * repeats, repeats * len(varied))[:, 0]
