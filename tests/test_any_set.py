@@ -92,7 +92,7 @@ def test_the_sprites_script_builds_nine_clips_of_each_character(public_data):
 
 def test_sprites_draws_unseen_characters_and_chooses_what_a_caption_leaves_out(public_data, model):
     script, layers = runpy.run_path(str(ROOT / "docs" / "examples" / "sprites.py")), public_data / "real" / "sprites"
-    assert script["psnr"](layers, model("sprites"), script["CHARACTERS"][-8:]) > 32
+    assert script["psnr"](layers, model("sprites"), script["CHARACTERS"][-8:]) > 33
     followed, distinct = script["short_captions"](layers, model("sprites"), repeats=8)
     assert followed > 0.95 and distinct > 0.9
 
