@@ -82,7 +82,7 @@ class DeconvGenerator(Network):
             self.text = SentenceSlot(*words) if slot_text == "sentence" else SceneSlot(*words)
         else:
             self.text = DrawnSlots(*words, slots, drawn_ids, alike_ids) if drawn_ids else LearntSlots(*words, slots)
-        self.prior = FlowPrior(motion_noise_width + noise_width) if has_prior else None
+        self.prior = FlowPrior(motion_noise_width + noise_width, slot_text == "scene") if has_prior else None
         self.conditioning = ConditioningAugmentation(condition_width)
         self.join = layers.Dense(code_width, activation)
         # With no memory, only a map of its own can make one frame differ from the next.

@@ -6,12 +6,19 @@ from keras import layers, ops
 from ddgan_tf.networks.blocks import Network, Tensor
 
 MIDPOINT_STEPS = 6
+SETTLING_STEPS, SETTLING_TIME = 4, 0.7
 _FREQUENCIES = np.pi * np.array([0.5, 1, 2, 4], np.float32)
 
 
 class FlowPrior(Network):
-    def __init__(self, latent_width: int, width: int = 192, depth: int = 3) -> None:
+    """With `settles`, each sample is then denoised a few times, which pulls it towards values that real clips have.
+
+    That suits whole scenes, where a value between two real ones draws a blend.
+    """
+
+    def __init__(self, latent_width: int, settles: bool = False, width: int = 192, depth: int = 3) -> None:
         super().__init__(dtype="float32")
+        self.settling_times = np.full((SETTLING_STEPS * settles, 1, 1), SETTLING_TIME, np.float32)
         self.from_text = layers.Dense(width, dtype="float32")
         self.from_latent = layers.Dense(width, use_bias=False, dtype="float32")
         self.from_time = layers.Dense(width, use_bias=False, dtype="float32")
@@ -38,4 +45,6 @@ class FlowPrior(Network):
         for time in np.arange(MIDPOINT_STEPS, dtype=np.float32)[:, None, None] * np.float32(stride):
             halfway = latent + stride / 2 * self._velocity(latent, time, drive)
             latent += stride * self._velocity(halfway, time + stride / 2, drive)
+        for time in self.settling_times:
+            latent = latent * time + self._velocity(latent * time, time, drive) * (1 - time)
         return latent

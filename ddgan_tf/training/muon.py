@@ -1,6 +1,6 @@
 """Muon (Jordan and others, 2024): a kernel moves equally far along every direction of its momentum.
 
-Adam follows the few strongest, so it takes several times as many steps to learn fine detail.
+Adam follows the few strongest, so it is slower to learn fine detail.
 """
 
 import math

@@ -33,6 +33,6 @@ def _over_time(errors: tf.Tensor) -> tf.Tensor:
 
 
 def _between_neighbours(errors: tf.Tensor) -> tf.Tensor:
-    """Down plus across. Rolling a flat frame wraps round at its border, but is five times as fast as slicing."""
+    """Down plus across. Rolling a flat frame wraps round at its border, but is faster than slicing."""
     frames, (width, channels) = flatten(errors, 2), errors.shape[3:]
     return sum(mean_square(frames - tf.roll(frames, shift, 2)) for shift in (width * channels, channels))
