@@ -23,6 +23,7 @@ from ddgan_tf.cli.train import PRESETS
 from ddgan_tf.inference.catalog import shipped_models
 
 STOCK_SETTINGS = {"TF_ENABLE_ONEDNN_OPTS": "0"}  # What TensorFlow chooses on a CPU that is not Intel's.
+SHAPES = Path(__file__).parents[1] / "docs" / "tutorial" / "shapes.py"
 WORK = tempfile.TemporaryDirectory()
 
 
@@ -76,6 +77,8 @@ def data() -> Iterator[Row]:
     for clips in 20, 2000:
         source = made("dataset", "make", "tbmg", f"--clips={clips}", "--out")
         yield command(f"Import {clips:,} GIFs", "dataset", "import", str(source), out="--out=", clips=clips)
+    run([sys.executable, str(SHAPES), "make", str(videos := new_path())])
+    yield command("Import the tutorial's 1,200 MP4s", "dataset", "import", str(videos), out="--out=", clips=1200)
 
 
 def _step(preset: str, environment: dict[str, str] | None = None) -> Row:
@@ -134,7 +137,7 @@ def generating() -> Iterator[Row]:
         export = str(made("export", f"--model={model}", "--export_dir"))
         for label, *job in ("SavedModel", "saved_model", model, export), ("gRPC", "grpc", model, export):
             yield from in_process(f"{label}, `{model}`", *job)
-        yield from in_process(f"HTTP, `{model}`", "page", model)
+    for model in "tbmg", "math", "sprites":
         yield from in_process(f"Encoding, `{model}`", "files", model)
     for count, form, flags in (
         (1000, "a .npz", ["--out=.npz"]),
@@ -145,6 +148,11 @@ def generating() -> Iterator[Row]:
         listing.write_text("\n".join(captions_for("tbmg", count)), encoding="utf-8")
         task = f"Command line, cold, `tbmg`, {count:,} clips to {form}"
         yield command(task, "generate", f"--captions_file={listing}", *flags[1:], out=flags[0], clips=count)
+
+
+def page() -> Iterator[Row]:
+    for model in shipped_models():
+        yield from in_process(f"`{model}`", "page", model)
 
 
 def lessons() -> Iterator[Row]:
@@ -164,6 +172,10 @@ def evaluation_and_export() -> Iterator[Row]:
         yield command(
             f"Evaluate {clips:,} `{model}` clips", "evaluate", f"--model={model}", f"--samples={clips}", clips=clips
         )
+    sums = made("dataset", "make", "math", "--clips=2000", "--out")
+    yield command("Evaluate a folder of 2,000 sums, 128×128", "evaluate", f"--clips={sums}", clips=2000)
+    argv = "evaluate", f"--clips={sums}", f"--data_dir={sums}", "--inception=none"
+    yield command("Evaluate 900 of them as any other set, without FID", *argv, clips=900)
     for model in "sbmg", "math":
         yield command(f"Export `{model}`", "export", f"--model={model}", out="--export_dir=")
 
@@ -180,7 +192,7 @@ def describe(row: Row, gigaflops: float) -> list[str]:
 
 
 def main() -> None:
-    sections = start_up, data, training_step, time_to_quality, generating, lessons, evaluation_and_export
+    sections = start_up, data, training_step, time_to_quality, generating, page, lessons, evaluation_and_export
     by_name = {section.__name__: section for section in sections}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=by_name, default=list(by_name))

@@ -88,7 +88,7 @@ def grpc(model: str, export_dir: str) -> Timings:
 
 
 def page(model: str) -> Timings:
-    with serving("web") as (server, address):
+    with serving("web", f"--model={model}") as (server, address):
 
         def visit(row: tuple[int, str]) -> None:
             for path in "clip.json", "clip.mp4":
@@ -97,8 +97,9 @@ def page(model: str) -> Timings:
                 ) as reply:
                     reply.read()
 
-        timing = timed(visit, list(enumerate(captions_for(model, SINGLES))))
-        return {"a caption and its video for the player": timing | {"megabytes": memory(server, "VmHWM")}}
+        first, *later = enumerate(captions_for(model, 20))
+        timings = {"the first request": timed(visit, [first]), "a later one": timed(visit, later)}
+        return {task: timing | {"megabytes": memory(server, "VmHWM")} for task, timing in timings.items()}
 
 
 if __name__ == "__main__":

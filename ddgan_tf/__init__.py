@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from ddgan_tf.errors import RefusedCaption, UserError
-from ddgan_tf.runtime import start_tensorflow
+from ddgan_tf.runtime import import_tensorflow
 
 if TYPE_CHECKING:
     from ddgan_tf.inference.sampler import Sampler
@@ -22,7 +22,7 @@ def load(model: str | os.PathLike[str]) -> "Sampler":
     from ddgan_tf.inference.catalog import find_model
 
     path = find_model(model)
-    start_tensorflow()
+    import_tensorflow()
     from ddgan_tf.assembly.models import open_sampler
 
     return open_sampler(path)

@@ -1,8 +1,10 @@
 """From what a model drew to a file: a clip's frames are enlarged, and a board is drawn from its layers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from ddgan_tf.digits.board.settings import BoardSettings
 from ddgan_tf.digits.board.worksheet import worksheet
 from ddgan_tf.media.encoding import Shot, encode
 from ddgan_tf.media.presentation import Presentation, file_stem, present
+from ddgan_tf.parallel import in_processes, in_threads
 
 # A board's usual height and frame rate. A GIF's frames last whole hundredths of a second.
 USUAL = {"mp4": (1080, 30), "gif": (360, 25), "png": (360, 1)}
@@ -60,6 +63,15 @@ class Films:
             return board.shots(self.board, fps)
 
         return encode(self.style.coloured(chain.from_iterable(map(shots, drawn))), file_format, fps)
+
+    def each(self, drawn: Iterable[Drawn], file_format: str) -> Iterator[bytes]:
+        """A file for each, on all the cores. Boards need TensorFlow, which another process is slow to load."""
+        for is_board, alike in groupby(drawn, attrgetter("is_board")):
+            if is_board:
+                yield from in_threads(lambda board: self.of([board], file_format), alike)
+            else:
+                write = partial(present, file_format=file_format, style=self.style)
+                yield from in_processes(write, (clip.pixels for clip in alike))
 
     def for_player(self, drawn: Drawn) -> bytes:
         """A quick MP4. A board's has no pauses: its player holds the first and last frames for as long as it likes."""

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,6 @@ from ddgan_tf.files import atomic_folder
 from ddgan_tf.inference.source import ClipSource
 from ddgan_tf.media.encoding import FORMATS
 from ddgan_tf.media.presentation import Presentation
-from ddgan_tf.parallel import in_parallel
 
 if TYPE_CHECKING:
     from ddgan_tf.assembly.films import Drawn, Films
@@ -71,11 +71,11 @@ def write_folder(
     out: Path, clips: Iterable[tuple[int, "Drawn"]], numbers: Sequence[int], films: "Films", file_format: str
 ) -> dict[int, str]:
     """Returns each caption as understood, by its index."""
+    (named, encoded), understood = tee(clips), {}
     with atomic_folder(out) as folder:
-
-        def write(clip: tuple[int, "Drawn"]) -> tuple[int, str]:
-            index, drawn = clip
-            (folder / f"{numbers[index]:04d}-{drawn.stem}.{file_format}").write_bytes(films.of([drawn], file_format))
-            return index, drawn.understood
-
-        return dict(in_parallel(write, clips))
+        for content, (index, drawn) in zip(
+            films.each((drawn for _, drawn in encoded), file_format), named, strict=True
+        ):
+            (folder / f"{numbers[index]:04d}-{drawn.stem}.{file_format}").write_bytes(content)
+            understood[index] = drawn.understood
+    return understood

@@ -6,11 +6,10 @@ counting to 10, counting in 5s. Prints the questions, with their answers."""
 
 from absl import flags
 
-import ddgan_tf
 from ddgan_tf.cli.captions import read_captions
 from ddgan_tf.cli.drawing import define_drawing_flags, draw, name_lines, write_folder
 from ddgan_tf.cli.options import define, read_settings, required_path
-from ddgan_tf.cli.sources import chosen_source
+from ddgan_tf.cli.sources import chosen_source, load_and_say
 from ddgan_tf.digits.board.settings import BoardSettings
 from ddgan_tf.errors import RefusedCaption, UserError
 from ddgan_tf.files import atomic_file
@@ -34,7 +33,7 @@ def run(values: flags.FlagValues, arguments: list[str]) -> None:
         raise UserError(f"--out={out} must end in .mp4, .gif or .pdf, or name a folder.")
     if len(captions.texts) > MOST_QUESTIONS:
         raise UserError(f"{captions.file} has over {MOST_QUESTIONS} questions. Split it into several lessons.")
-    source = chosen_source(values) or ddgan_tf.load("math")
+    source = chosen_source(values) or load_and_say("math")
     if not source.layers:
         raise UserError("A lesson needs the classroom model. Leave --model out, or serve an export of `math`.")
     from ddgan_tf.assembly.films import Films

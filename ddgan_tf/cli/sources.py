@@ -40,7 +40,9 @@ def chosen_source(values: flags.FlagValues) -> ClipSource | None:
 
 def load_and_say(model: str) -> "Sampler":
     """A run's weights change as it trains, so say which these are."""
-    sampler = ddgan_tf.load(model)
+    path = find_model(model)
+    start_tensorflow()
+    sampler = ddgan_tf.load(path)
     if model not in shipped_models():
-        print(f"Loaded {find_model(model)}, from step {sampler.notes['step']}.", file=sys.stderr)
+        print(f"Loaded {path}, from step {sampler.notes['step']}.", file=sys.stderr)
     return sampler

@@ -16,6 +16,7 @@ from ddgan_tf.text.tokenizer import encode, normalise_free_text
 CAPTIONS = tf.TensorSpec([None], tf.string, "caption")
 SEEDS = tf.TensorSpec([None], tf.int64, "seed")
 PIXELS_PER_BATCH = 2**22  # Larger batches outgrow the CPU's cache and run slower.
+EAGER_BATCHES = 4
 
 
 class Sampler(ClipSource):
@@ -30,12 +31,15 @@ class Sampler(ClipSource):
         self.clip_shape = (data.frames, data.size, data.size, data.channels)
         self.batch_size = max(16, PIXELS_PER_BATCH // int(np.prod(self.clip_shape)))
         self.networks, self.noise_size, self.example = [generator], generator.noise_size, self.config.vocabulary[1]
-        self._has_drawn = False
+        self._has_drawn = self._is_traced = False
         self._traced = tf.function(self.sample, input_signature=[CAPTIONS, SEEDS], autograph=False, jit_compile=False)
 
+    def _expect(self, count: int) -> None:
+        # Tracing takes as long as several eager batches, and a command line often draws only one short list.
+        self._is_traced, self._has_drawn = self._has_drawn or count > EAGER_BATCHES * self.batch_size, True
+
     def _draw(self, captions: Sequence[str], seeds: Sequence[int]) -> Clips:
-        # Tracing takes as long as ten eager calls, and a command line often makes only one.
-        sample, self._has_drawn = self._traced if self._has_drawn else self.sample, True
+        sample = self._traced if self._is_traced else self.sample
         outputs = sample(tf.constant(as_bytes(captions), tf.string), tf.constant(seeds, tf.int64))
         understood, error = ([text.decode() for text in outputs[name].numpy()] for name in ("understood", "error"))
         return Clips(outputs["video"].numpy(), understood, error)

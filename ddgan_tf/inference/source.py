@@ -62,6 +62,9 @@ class ClipSource(ABC):
     def _draw(self, captions: Sequence[str], seeds: Sequence[int]) -> Clips:
         """From one to `batch_size` captions, with a seed for each."""
 
+    def _expect(self, count: int) -> None:  # noqa: B027
+        """A list of this many captions is about to be drawn."""
+
     def draw(self, captions: str | Sequence[str], seeds: Sequence[int]) -> Clips:
         """A refused caption gets an `error`, and does not disturb the other rows."""
         batches = list(self.batches(captions, seeds)) or [Clips(np.empty((0, *self.clip_shape), np.uint8), [], [])]
@@ -72,6 +75,7 @@ class ClipSource(ABC):
         captions, seeds = _as_list(captions), _checked(seeds)
         if len(captions) != len(seeds):
             raise UserError(f"Give one seed for each caption, not {len(seeds)} for {len(captions)}.")
+        self._expect(len(captions))
         for start in range(0, len(captions), self.batch_size):
             yield self._draw(captions[start : start + self.batch_size], seeds[start : start + self.batch_size])
 

@@ -107,7 +107,9 @@ def _fit(image: Image.Image, form: ClipFormat) -> np.ndarray:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, form.background), image.convert("RGBA"))
     image, size = image.convert("RGB" if form.channels == 3 else "L"), form.size
-    if form.crop or image.width == image.height:
+    if image.size == (size, size):
+        square = image
+    elif form.crop or image.width == image.height:
         square = ImageOps.fit(image, (size, size))
     else:
         width, height = (max(1, round(side * size / max(image.size))) for side in image.size)

@@ -15,6 +15,7 @@ from ddgan_tf.networks.look_map import Guide, LookMap, Path
 from ddgan_tf.networks.poses import Poses
 from ddgan_tf.networks.slot_text import DrawnSlots, LearntSlots, SceneSlot, SentenceSlot, SlotText
 from ddgan_tf.networks.stages import LookLayers, PaperStage, Stage
+from ddgan_tf.networks.thin_conv import ThinConv2D
 
 
 class Latents(NamedTuple):
@@ -100,7 +101,7 @@ class DeconvGenerator(Network):
         self.look = layers.Dense(code_width, activation) if word_width else None
         self.look_layers = LookLayers(widths[self.own_stages], word_width, activation) if word_width else None
         self.look_map = LookMap(slot_size, size, channels, widths[-1], sketch_size > 0) if slot_size else None
-        self.paint = layers.Conv2D(channels * (1 if self.is_paper else 4), 3, padding="same")
+        self.paint = ThinConv2D(channels * (1 if self.is_paper else 4))
         self.backdrop = Backdrop(backdrop_width, size, channels) if backdrop_width else None
         self.sketch_block = sketch_size // sizes[self.own_stages]
         self.sketch = layers.Conv2D(channels * self.sketch_block**2, 1) if sketch_size else None

@@ -13,12 +13,13 @@ class FiLM(Network):
         super().__init__()
         self.project = layers.Dense(2 * width, kernel_initializer="zeros")
 
-    def call(self, maps: Tensor, code: Tensor) -> Tensor:
-        """`[B,T,H,W,width]` and `[B,D]`."""
+    def call(self, maps: Tensor, code: Tensor, gain: Tensor = 1.0, centre: Tensor = 0.0) -> Tensor:
+        """`[B,T,H,W,width]` and `[B,D]`. The maps count as `(maps - centre) * gain`, which costs no pass over them."""
         scale, shift = ops.split(self.project(code)[:, None, :], 2, axis=-1)
+        scale = (1 + scale) * gain
         # A CPU broadcasts over one axis faster than over three.
         cells = ops.reshape(maps, (-1, maps.shape[1] * maps.shape[2] * maps.shape[3], maps.shape[4]))
-        return ops.reshape(cells * (1 + scale) + shift, (-1, *maps.shape[1:]))
+        return ops.reshape(cells * scale + (shift - scale * centre), (-1, *maps.shape[1:]))
 
 
 class Stage(Network):
@@ -33,8 +34,12 @@ class Stage(Network):
 
     def call(self, maps: Tensor, code: Tensor, skip: Tensor | None = None, training: bool = False) -> Tensor:
         """`[B,T,H,W,C]` and `[B,D]` to `[B,T,2H,2W,width]`, which is also the shape of `skip`."""
-        grown = split_leading(self.norm(self.deconv(merge_leading(maps)), training=training), maps.shape[1])
-        grown = self.film(grown, code)
+        grown, norm = self.deconv(merge_leading(maps)), self.norm
+        if training or not norm.built:
+            grown = self.film(split_leading(norm(grown, training=training), maps.shape[1]), code)
+        else:
+            gain = ops.rsqrt(norm.moving_variance + norm.epsilon)
+            grown = self.film(split_leading(grown, maps.shape[1]), code, gain, norm.moving_mean.value)
         return self.activation(grown if skip is None else grown + skip)
 
 

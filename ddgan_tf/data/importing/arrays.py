@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -34,10 +33,8 @@ def list_arrays(path: Path, name: str, text: str, split: str = "") -> list[Entry
     if not black - 0.5 <= low <= high <= white + 0.5:
         raise UserError(f"its values run from {low:g} to {high:g}; scale them to 0-255, 0-1, or -1 to 1")
     return [
-        Entry(
-            f"{name}[{index}]", captions[index % len(captions)], partial(open_array, array, index, black, white), split
-        )
-        for index in range(len(array))
+        Entry(f"{name}[{index}]", captions[index % len(captions)], partial(open_array, clip, black, white), split)
+        for index, clip in enumerate(array)
     ]
 
 
@@ -64,9 +61,9 @@ def _read(path: Path) -> tuple[np.ndarray, list[str]]:
     ]
 
 
-def open_array(clips: Any, index: int, black: float, white: float, form: ClipFormat) -> Footage:
-    """One of `[N,T,H,W]`, or of the same with channels before or after any axis but the first."""
-    clip = clips[index] if clips.ndim == 5 else clips[index][..., None]
+def open_array(clip: np.ndarray, black: float, white: float, form: ClipFormat) -> Footage:
+    """`[T,H,W]`, or the same with channels first, second or last."""
+    clip = clip if clip.ndim == 4 else clip[..., None]
     axis = next((axis for axis in (3, 1, 0) if clip.shape[axis] in _CHANNELS), None)
     if axis is None:
         raise UserError(f"no axis of its shape, {list(clip.shape)}, has 1, 3 or 4 channels")

@@ -9,7 +9,7 @@ from ddgan_tf.media.footage import ClipFormat, Footage
 class Entry(NamedTuple):
     name: str  # How the report names it. Entries of one name stay in one split.
     text: str
-    open: Callable[[ClipFormat], Footage]
+    open: Callable[[ClipFormat], Footage]  # Called in another process.
     split: str = ""  # Empty leaves the choice to the importer.
 
 

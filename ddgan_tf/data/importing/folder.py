@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from ddgan_tf.data.importing import arrays, caption_sheet
@@ -29,6 +30,10 @@ def open_file(path: Path, form: ClipFormat, span: Span = WHOLE) -> Footage:
         case "still":
             return open_sequence([path], span)
     return open_animation(path, span)
+
+
+def _open_frames(files: list[Path], span: Span, form: ClipFormat) -> Footage:
+    return open_sequence(files, span)
 
 
 class Folder:
@@ -174,10 +179,7 @@ class Folder:
         if frames is None and clip.suffix.lower() in arrays.SUFFIXES:
             self.listing.entries.extend(arrays.list_arrays(clip, "/".join(parts), text, split))
             return
-
-        def open_clip(form: ClipFormat) -> Footage:
-            return open_file(clip, form, span) if frames is None else open_sequence(frames, span)
-
+        open_clip = partial(open_file, clip, span=span) if frames is None else partial(_open_frames, frames, span)
         self.listing.entries.append(Entry("/".join(parts), text, open_clip, split))
 
 

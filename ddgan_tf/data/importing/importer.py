@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from imageio.v3 import imread
 from tqdm import tqdm
 
 from ddgan_tf.data.importing import arrays, caption_sheet, sync_draw
@@ -17,7 +19,7 @@ from ddgan_tf.errors import UserError
 from ddgan_tf.media.footage import ClipFormat, cut_clips
 from ddgan_tf.media.gif import encode_gif
 from ddgan_tf.media.sheets import captioned_sheet, spaced_frames
-from ddgan_tf.parallel import in_parallel
+from ddgan_tf.parallel import in_processes
 from ddgan_tf.settings import MAX_CAPTION_BYTES
 from ddgan_tf.text.lists import read_text
 
@@ -61,25 +63,27 @@ def list_source(source: Path) -> Listing:
     return Listing(usable, skipped, notes)
 
 
+def _read(form: ClipFormat, finish: Callable[[np.ndarray], T], entry: Entry) -> tuple[list[T], int] | str:
+    """Its clips and its length in frames, or why it has none."""
+    try:
+        footage = entry.open(form)
+        return [finish(clip) for clip in cut_clips(footage, form)], len(footage.durations)
+    except UserError as error:
+        return str(error)
+
+
 def read_entries(listing: Listing, form: ClipFormat, finish: Callable[[np.ndarray], T]) -> Iterator[tuple[Entry, T]]:
     """Each clip of each readable entry, in order, after `finish`. The other entries join `listing.skipped`."""
-    squeezed = []
-
-    def attempt(entry: Entry) -> list[T] | UserError:
-        try:
-            footage = entry.open(form)
-            if not form.is_cut and len(footage.durations) > SQUEEZED * form.frames:
-                squeezed.append(len(footage.durations))
-            return [finish(clip) for clip in cut_clips(footage, form)]
-        except UserError as error:
-            return error
-
-    outcomes = tqdm(in_parallel(attempt, listing.entries), total=len(listing.entries), unit="file", disable=None)
-    for outcome, entry in zip(outcomes, listing.entries, strict=True):
-        if isinstance(outcome, UserError):
-            listing.skipped.append((entry.name, str(outcome)))
-        else:
-            yield from ((entry, clip) for clip in outcome)
+    squeezed, outcomes = [], in_processes(partial(_read, form, finish), listing.entries)
+    progress = tqdm(outcomes, total=len(listing.entries), unit="file", disable=None)
+    for outcome, entry in zip(progress, listing.entries, strict=True):
+        if isinstance(outcome, str):
+            listing.skipped.append((entry.name, outcome))
+            continue
+        clips, length = outcome
+        if not form.is_cut and length > SQUEEZED * form.frames:
+            squeezed.append(length)
+        yield from ((entry, clip) for clip in clips)
     if squeezed:
         listing.notes.append(
             f"{len(squeezed)} long videos, of up to {max(squeezed)} frames, were each squeezed into {form.frames}. "
@@ -102,16 +106,13 @@ def import_dataset(source: Path, out: Path, form: ClipFormat, mirror: bool = Fal
         if side := re.search(SIDES, entry.text, re.IGNORECASE):
             raise UserError(f"The caption of {entry.name} says {side[0]!r}, which a mirror makes false. Drop --mirror.")
 
-    def encode(clip: np.ndarray) -> tuple[np.ndarray, list[bytes]]:
-        return spaced_frames(clip, 8), [encode_gif(clip[:, :, ::way]) for way in (1, -1)[: 1 + mirror]]
-
     splits, preview = _choose_splits(listing.entries), dict[Entry, tuple[str, np.ndarray]]()
     videos = {name: str(number) for number, name in enumerate(splits, 1)}
     previewed = set(listing.entries[:: max(1, len(listing.entries) // PREVIEW_CLIPS)])
     with write_dataset(out, DatasetInfo(IMPORTED, form.frames, form.size, form.channels)) as writer:
-        for entry, (frames, gifs) in read_entries(listing, form, encode):
-            if entry in previewed or not preview:
-                preview.setdefault(entry, (entry.text, frames))
+        for entry, gifs in read_entries(listing, form, partial(_encode, mirror)):
+            if (entry in previewed or not preview) and entry not in preview:
+                preview[entry] = entry.text, spaced_frames(imread(gifs[0], index=None, mode="RGB"), 8)
             for gif in gifs:
                 writer.add(gif, entry.text, entry.split or splits[entry.name], video=videos[entry.name])
         if not writer.rows:
@@ -127,6 +128,10 @@ def import_dataset(source: Path, out: Path, form: ClipFormat, mirror: bool = Fal
         (writer.folder / "report.txt").write_text(report + "\n", encoding="utf-8")
         captioned_sheet(list(preview.values())[:PREVIEW_CLIPS]).save(writer.folder / "preview.png")
     return report
+
+
+def _encode(mirror: bool, clip: np.ndarray) -> list[bytes]:
+    return [encode_gif(clip[:, :, ::way]) for way in (1, -1)[: 1 + mirror]]
 
 
 def _choose_splits(entries: list[Entry]) -> dict[str, str]:

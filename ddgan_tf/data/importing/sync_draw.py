@@ -26,7 +26,7 @@ def list_sync_draw(path: Path) -> Listing:
     listing = Listing([], [], [])
     captioned = []
     try:
-        file = h5py.File(path)  # It stays open for as long as the entries do.
+        file = h5py.File(path)
         for key, split in SPLITS.items():
             clips, captions = file[f"mnist_gif_{key}"], file[f"mnist_captions_{key}"][:].astype(int)
             if clips.ndim != 5 or len(clips) != len(captions):
@@ -48,7 +48,7 @@ def list_sync_draw(path: Path) -> Listing:
         listing.notes.append("The captions named the wrong axis, so up/down and left/right were exchanged in them.")
     for name, words, clips, index, split in captioned:
         text = " ".join(OTHER_AXIS.get(word, word) if is_swapped else word for word in words)
-        listing.entries.append(Entry(name, text, partial(_open, clips, index), split))
+        listing.entries.append(Entry(name, text, partial(_open, path, clips.name, index), split))
     return listing
 
 
@@ -70,8 +70,9 @@ def _axes_are_swapped(examples: list[tuple[list[str], np.ndarray]], path: Path) 
     return bool(wrong) and bool(np.mean(wrong) > 0.5)
 
 
-def _open(clips: h5py.Dataset, index: int, form: ClipFormat) -> Footage:
-    clip = clips[index]
+def _open(path: Path, key: str, index: int, form: ClipFormat) -> Footage:
+    with h5py.File(path) as file:
+        clip = file[key][index]
     if not clip.any():
         raise UserError("every frame is blank")
-    return open_array(clip[None], 0, 0, 1 if clip.max() <= 2 else 255, form)
+    return open_array(clip, 0, 1 if clip.max() <= 2 else 255, form)

@@ -3,6 +3,9 @@
 It shares nothing with the glyph detector, so choosing by the legibility classifier does not choose by the score.
 """
 
+from functools import cache
+
+import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
@@ -13,14 +16,19 @@ ILLEGIBLE = len(ALPHABET)
 SIDE = 28
 
 
+@cache
+def _resizing_matrix(side: int) -> np.ndarray:
+    """Resizing is linear, and faster as one matrix product."""
+    with tf.init_scope():
+        pixels = tf.reshape(tf.eye(side**2), [-1, side, side, 1])
+        return flatten(tf.image.resize(pixels, (SIDE, SIDE), "lanczos3"), 1).numpy()
+
+
 def to_side(glyphs: tf.Tensor) -> tf.Tensor:
     """`[N,g,g,1]` at the size that the classifier takes."""
     if (side := glyphs.shape[1]) == SIDE:
         return glyphs
-    # Resizing is linear, and as one matrix product it is several times as fast.
-    with tf.init_scope():
-        matrix = tf.image.resize(tf.reshape(tf.eye(side**2), [-1, side, side, 1]), (SIDE, SIDE), "lanczos3").numpy()
-    return tf.reshape(flatten(glyphs, 1) @ matrix.reshape(side**2, -1), [-1, SIDE, SIDE, 1])
+    return tf.reshape(flatten(glyphs, 1) @ _resizing_matrix(side), [-1, SIDE, SIDE, 1])
 
 
 class LegibilityClassifier(Network):

@@ -24,8 +24,14 @@ class GlyphDetector(Network):
 
     def features(self, frames: Tensor, training: bool = False) -> Tensor:
         """`[N,H,W,1]` in [0, 1] to `[N,H/8,W/8,96]`."""
-        for layer in self.trunk:
-            frames = layer(frames, training=training)
+        for convolution, norm, activation in zip(*(self.trunk[at::3] for at in range(3)), strict=True):
+            if training or not norm.built:
+                frames = activation(norm(convolution(frames), training=training))
+            else:
+                # With the batch norm in its weights, the three run as one op.
+                gain = norm.gamma * ops.rsqrt(norm.moving_variance + norm.epsilon)
+                maps = convolution.convolution_op(frames, convolution.kernel * gain)
+                frames = activation(maps + (norm.beta - norm.moving_mean * gain))
         return frames
 
     def logits(self, features: Tensor) -> Tensor:

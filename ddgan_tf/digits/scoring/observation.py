@@ -126,12 +126,15 @@ def _cut(frame: np.ndarray, centre: np.ndarray, ink_width: int) -> np.ndarray:
     padded[GLYPH_SIZE:-GLYPH_SIZE, GLYPH_SIZE:-GLYPH_SIZE] = frame
     offsets = np.arange(GLYPH_SIZE) - (GLYPH_SIZE - 1) / 2
     own_columns = np.abs(offsets) < ink_width / 2 + 1
-    corner = centre + GLYPH_SIZE / 2
+    (row, column), corner = (centre + GLYPH_SIZE / 2).tolist(), None
     for _ in range(3):
-        top, left = np.round(corner).clip(0, len(padded) - GLYPH_SIZE).astype(int)
-        glyph = padded[top : top + GLYPH_SIZE, left : left + GLYPH_SIZE] * own_columns
-        ink = np.array([glyph.sum(1) @ offsets, glyph.sum(0) @ offsets]) / max(glyph.sum(), 1)
-        corner = np.add((top, left), ink)
+        top, left = (min(max(round(start), 0), len(padded) - GLYPH_SIZE) for start in (row, column))
+        if (top, left) == corner:
+            break
+        corner, glyph = (top, left), padded[top : top + GLYPH_SIZE, left : left + GLYPH_SIZE] * own_columns
+        ink = glyph.astype(float)
+        total = max(ink.sum(), 1)
+        row, column = top + (offsets @ ink).sum() / total, left + (ink @ offsets).sum() / total
     return glyph
 
 

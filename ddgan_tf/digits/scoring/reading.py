@@ -124,11 +124,13 @@ def read_sum(finds: Detections) -> SumReading:
 
 def _read_lines(finds: Detections) -> list[tuple[int, np.ndarray]]:
     """One frame's symbols and centres: the top line from left to right, then what is below it."""
-    kept: list[int] = []
-    apart = np.abs(finds.centre[:, None] - finds.centre).max(-1) > SAME_GLYPH_WITHIN
-    for index in np.argsort(-finds.score).tolist():
-        if finds.score[index] > PRESENT and apart[index, kept].all():
+    strong = np.argsort(-finds.score)[: np.count_nonzero(finds.score > PRESENT)].tolist()
+    # Plain lists, as NumPy is slow on so few values.
+    centres, kept = finds.centre.tolist(), list[int]()
+    for index in strong:
+        row, column = centres[index]
+        if all(max(abs(row - centres[at][0]), abs(column - centres[at][1])) > SAME_GLYPH_WITHIN for at in kept):
             kept.append(index)
-    top = finds.centre[kept, 0].min(initial=np.inf)
-    kept.sort(key=lambda index: (finds.centre[index, 0] > top + SAME_GLYPH_WITHIN, finds.centre[index, 1]))
+    top = min((centres[index][0] for index in kept), default=0)
+    kept.sort(key=lambda index: (centres[index][0] > top + SAME_GLYPH_WITHIN, centres[index][1]))
     return [(int(finds.symbol[index]), finds.centre[index]) for index in kept]
