@@ -81,21 +81,20 @@ def data() -> Iterator[Row]:
     yield command("Import the tutorial's 1,200 MP4s", "dataset", "import", str(videos), out="--out=", clips=1200)
 
 
-def _step(preset: str, environment: dict[str, str] | None = None) -> Row:
+def _step(preset: str, environment: dict[str, str] | None = None, has_critics: bool = True) -> Row:
     """The mean of a stretch of steps, after as many that include tracing."""
     folder, is_paper = new_path(), preset.startswith("paper")
     steps = 1 if is_paper else 48
     flags = [f"--preset={preset}", f"--run_dir={folder}", f"--checkpoint_every={steps}", f"--stop_after={2 * steps}"]
     flags += ["--clips=400", "--validation_clips=0", *["--batch_size=4"] * is_paper]
     if "--critic_start" in (PRESETS / f"{preset}.cfg").read_text(encoding="utf-8"):
-        flags.append("--critic_start=0")
+        flags.append(f"--critic_start={int(not has_critics)}")
     source = made("dataset", "make", "sbmg", "--clips=400", "--out") if preset == "custom" else new_path()
     finished = run([*DDGAN, "train", *flags, f"--data_dir={source}"], environment=environment)
     batch = json.loads((folder / "run.json").read_bytes())["training"]["batch_size"]
     rate = _stats(folder)[-1]["speed/clips_per_second"]
-    return Row(
-        f"`{preset}`{', stock settings' * bool(environment)}, batch {batch}", batch / rate, finished.megabytes, batch
-    )
+    variant = ", stock settings" * bool(environment) + ", before its critics join" * (not has_critics)
+    return Row(f"`{preset}`{variant}, batch {batch}", batch / rate, finished.megabytes, batch)
 
 
 def _stats(folder: Path) -> list[dict[str, float]]:
@@ -109,6 +108,7 @@ def training_step() -> Iterator[Row]:
     for preset in sorted(path.stem for path in PRESETS.glob("*.cfg")):
         row = _step(preset)
         yield row._replace(note=f"{row.clips / row.seconds * stock.seconds / stock.clips:,.1f} times the first row")
+    yield _step("sbmg", has_critics=False)
 
 
 def time_to_quality() -> Iterator[Row]:

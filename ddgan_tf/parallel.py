@@ -22,6 +22,8 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
 def in_processes(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """For work that holds the GIL. The processes are new ones, as a fork is not safe beside TensorFlow's threads."""
+    # Otherwise glibc hands each clip's memory back to the system, and fetches it again page by page.
+    os.environ.setdefault("MALLOC_TOP_PAD_", str(2**24))
     return _in_order(ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn"), _follow_parent), work, items)
 
 

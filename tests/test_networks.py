@@ -21,7 +21,9 @@ from ddgan_tf.networks.flow_prior import FlowPrior
 from ddgan_tf.networks.lstm import LSTM
 from ddgan_tf.networks.model_config import ModelConfig
 from ddgan_tf.networks.resampling import cut, place, shrink
+from ddgan_tf.networks.stages import Stage
 from ddgan_tf.networks.text_encoder import TextEncoder
+from ddgan_tf.networks.thin_conv import ThinConv2D
 from ddgan_tf.networks.weights import named_weights
 from ddgan_tf.settings import GeneratorSettings
 from ddgan_tf.text.folding import fold
@@ -141,6 +143,30 @@ def test_the_prior_learns_which_values_go_with_which_text():
         step()
     drawn = prior(text[:, 0].repeat(20, 0), normal(640, 1)).numpy().reshape(2, -1)
     np.testing.assert_allclose([drawn.mean(1), drawn.std(1)], [[2, -2], [0.3, 0.3]], atol=0.2)
+
+    settling = FlowPrior(1, settles=True, width=32)
+    settling(text[:, 0], normal(32, 1))
+    settling.set_weights(prior.get_weights())
+    settled = settling(text[:, 0].repeat(20, 0), normal(640, 1)).numpy().reshape(2, -1)
+    assert np.allclose(settled.mean(1), [2, -2], atol=0.2) and (settled.std(1) < drawn.std(1) / 2).all()
+
+
+@pytest.mark.parametrize("filters", [1, 4, 12])
+def test_a_thin_convolution_is_an_ordinary_one(filters):
+    maps, thin, plain = normal(2, 8, 8, 5), ThinConv2D(filters), keras.layers.Conv2D(filters, 3, padding="same")
+    thin(maps), plain(maps)
+    thin.set_weights(plain.get_weights())
+    np.testing.assert_allclose(thin(maps), plain(maps), atol=1e-4)
+
+
+def test_a_stage_that_samples_applies_its_batch_norm():
+    stage, maps, code = Stage(6, "relu"), normal(2, 3, 4, 4, 5), normal(2, 7)
+    stage(maps, code)
+    stage.set_weights([np.abs(normal(*weight.shape)) + 0.1 for weight in stage.weights])
+    normalised = stage.norm(stage.deconv(np.reshape(maps, (6, 4, 4, 5))))
+    expected = stage.film(tf.reshape(normalised, (2, 3, 8, 8, 6)), code).numpy().clip(0)
+    np.testing.assert_allclose(stage(maps, code), expected, atol=1e-3)
+    assert expected.any()
 
 
 def test_fused_adam_takes_the_steps_that_keras_does():

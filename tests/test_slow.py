@@ -250,7 +250,8 @@ def test_the_tutorial_learns_shapes_and_serves_them(ddgan, tmp_path):
     assert (
         ddgan("train", "--preset=custom", f"--data_dir={tmp_path / 'set'}", f"--run_dir={tmp_path / 'run'}").status == 0
     )
-    assert min(shapes["check"](tmp_path / "run")) >= 0.9
+    right, spread = shapes["check"](tmp_path / "run")
+    assert right >= 0.98 and spread >= 0.9
     assert ddgan("export", f"--model={tmp_path / 'run'}", f"--export_dir={tmp_path / 'served'}").status == 0
     with running("serve", f"--export_dir={tmp_path / 'served'}", "--port=0") as server:
         clips = Client(announced(server)).generate(["a blue triangle slides up"] * 10)

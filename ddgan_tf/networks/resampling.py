@@ -29,8 +29,13 @@ def shrink(clips: Tensor, size: int) -> Tensor:
 def place(maps: Tensor, corners: Tensor, gain: Tensor, size: int, step: float) -> Tensor:
     """The sum of maps `[B,K,g,g,C]` at `[B,K,T,2]`, times `[B,K,T]`, shrunk `step` times: `[B,T,size,size,C]`."""
     rows, columns = (_tent(corners[..., axis], maps.shape[2], size, step) for axis in (0, 1))
-    strips = ops.einsum("bktjw,bkhwc->btkhjc", columns, maps)
-    return ops.einsum("bktih,btkhjc->btijc", rows * gain[..., None, None], strips)
+    (_, slots, side, _, channels), frames = maps.shape, gain.shape[2]
+    # The channels stay beside the columns throughout: moving so short an axis takes as long as the products.
+    by_column = ops.reshape(ops.transpose(maps, (0, 1, 3, 4, 2)), (-1, side, channels * side))
+    strips = ops.matmul(ops.reshape(columns, (-1, frames * size, side)), by_column)
+    strips = ops.reshape(strips, (-1, slots, frames, size * channels, side))
+    placed = ops.einsum("bktih,bktjh->btij", rows * gain[..., None, None], strips)
+    return ops.reshape(placed, (-1, frames, size, size, channels))
 
 
 def cut(frames: Tensor, corners: Tensor, side: int) -> Tensor:

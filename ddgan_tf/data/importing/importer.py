@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from imageio.v3 import imread
 from tqdm import tqdm
 
 from ddgan_tf.data.importing import arrays, caption_sheet, sync_draw
@@ -110,9 +109,9 @@ def import_dataset(source: Path, out: Path, form: ClipFormat, mirror: bool = Fal
     videos = {name: str(number) for number, name in enumerate(splits, 1)}
     previewed = set(listing.entries[:: max(1, len(listing.entries) // PREVIEW_CLIPS)])
     with write_dataset(out, DatasetInfo(IMPORTED, form.frames, form.size, form.channels)) as writer:
-        for entry, gifs in read_entries(listing, form, partial(_encode, mirror)):
-            if (entry in previewed or not preview) and entry not in preview:
-                preview[entry] = entry.text, spaced_frames(imread(gifs[0], index=None, mode="RGB"), 8)
+        for entry, (frames, gifs) in read_entries(listing, form, partial(_encode, mirror)):
+            if entry in previewed or not preview:
+                preview.setdefault(entry, (entry.text, frames))
             for gif in gifs:
                 writer.add(gif, entry.text, entry.split or splits[entry.name], video=videos[entry.name])
         if not writer.rows:
@@ -130,8 +129,9 @@ def import_dataset(source: Path, out: Path, form: ClipFormat, mirror: bool = Fal
     return report
 
 
-def _encode(mirror: bool, clip: np.ndarray) -> list[bytes]:
-    return [encode_gif(clip[:, :, ::way]) for way in (1, -1)[: 1 + mirror]]
+def _encode(mirror: bool, clip: np.ndarray) -> tuple[np.ndarray, list[bytes]]:
+    """Frames for the preview, and the clip's GIFs."""
+    return spaced_frames(clip, 8), [encode_gif(clip[:, :, ::way]) for way in (1, -1)[: 1 + mirror]]
 
 
 def _choose_splits(entries: list[Entry]) -> dict[str, str]:
