@@ -67,7 +67,7 @@ def start_up() -> Iterator[Row]:
     yield command("A mistyped flag", "generate", "--sede=1", repeats=5, status=2)
     for caption in "3 and 4 go up and down", "3 + 4":
         row = command(f'`ddgan generate "{caption}"` to a GIF', "generate", caption, out="--out=.gif", repeats=5)
-        yield row._replace(note=f"{row.seconds - floor.seconds:.2f} s more than the import")
+        yield row._replace(note=f"{row.seconds / floor.seconds:.2f} times the first row")
 
 
 def data() -> Iterator[Row]:

@@ -5,6 +5,7 @@ from copy import copy
 from typing import Any
 
 import grpc
+import numpy as np
 import tensorflow as tf
 from tensorflow_serving.apis.get_model_metadata_pb2 import GetModelMetadataRequest, SignatureDefMap
 from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
@@ -21,6 +22,13 @@ BATCH_SIZE = 32
 
 class ServerError(UserError):
     pass
+
+
+def _as_array(tensor: Any) -> np.ndarray:
+    """A server may pack a tensor's values, or list them. `make_ndarray` is very slow with a list."""
+    if tensor.tensor_content:
+        return tf.make_ndarray(tensor)
+    return tf.io.parse_tensor(tensor.SerializeToString(), tensor.dtype).numpy()
 
 
 class Client(ClipSource):
@@ -56,11 +64,7 @@ class Client(ClipSource):
         shortened = [caption[: MAX_CAPTION_BYTES + 1] for caption in captions]
         request = predict_request(self.model_name, shortened, seeds, self._signature)
         outputs = self._call(self._stub.Predict, request).outputs
-        # A server may pack a tensor's values, or list them. TensorFlow's own parser is quick with both.
-        video, *texts = (
-            tf.io.parse_tensor(outputs[name].SerializeToString(), outputs[name].dtype).numpy()
-            for name in ("video", "understood", "error")
-        )
+        video, *texts = (_as_array(outputs[name]) for name in ("video", "understood", "error"))
         return Clips(video, *([text.decode() for text in rows] for rows in texts))
 
     def _call(self, method: Callable[..., Any], request: Any) -> Any:

@@ -10,7 +10,7 @@ from ddgan_tf.digits.frozen import load_frozen
 from ddgan_tf.digits.scoring.glyph_detector import CELL, GlyphDetector
 
 MOST_GLYPHS = 12
-PIXELS_PER_CALL = 2**20
+PIXELS_PER_CALL = 2**18
 
 
 class Detections(NamedTuple):

@@ -103,7 +103,10 @@ class SumReading(NamedTuple):
 
 def read_sum(finds: Detections) -> SumReading:
     """What nine in ten frames of the clip's second half agree on, and how the answer moves once it appears."""
-    frames = [_read_lines(finds.at(time)) for time in range(len(finds.score))]
+    # Most frames of a sum are alike, and are read once.
+    keys = [row.tobytes() for row in np.dstack([finds.score, finds.symbol, finds.centre])]
+    read = {key: _read_lines(finds.at(keys.index(key))) for key in set(keys)}
+    frames = [read[key] for key in keys]
     texts = ["".join(SYMBOLS[symbol] for symbol, _ in glyphs) for glyphs in frames]
     late = texts[len(texts) // 2 :]
     text, votes = Counter(late).most_common(1)[0]
