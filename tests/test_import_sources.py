@@ -1,6 +1,7 @@
 """Sources as they lie: each test stands for a kind."""
 
 import random
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -240,3 +241,15 @@ def test_weizmann_imports_with_one_command(public_data, ddgan, tmp_path):
     assert ", 0 skipped" in ddgan("dataset", "import", public_data / "real" / "weizmann", *flags).out
     rows = Dataset.open(tmp_path / "set").rows
     assert len(rows) == 1066 and len({row.text for row in rows}) == 4
+
+
+def test_a_long_array_on_disk_is_not_copied_into_memory(ddgan, tmp_path):
+    video = np.lib.format.open_memmap(tmp_path / "long.npy", "w+", np.uint8, (2000, 256, 256))
+    video[:, :16, :16] = 255
+    (tmp_path / "long.txt").write_text("a white corner")
+    tracemalloc.start()
+    try:
+        assert ddgan("dataset", "import", tmp_path / "long.npy", f"--out={tmp_path / 'set'}").status == 0
+        assert tracemalloc.get_traced_memory()[1] < video.nbytes / 2
+    finally:
+        tracemalloc.stop()

@@ -73,9 +73,8 @@ def write_folder(
     """Returns each caption as understood, by its index."""
     (named, encoded), understood = tee(clips), {}
     with atomic_folder(out) as folder:
-        for content, (index, drawn) in zip(
-            films.each((drawn for _, drawn in encoded), file_format), named, strict=True
-        ):
+        contents = films.each((drawn for _, drawn in encoded), file_format)
+        for content, (index, drawn) in zip(contents, named, strict=True):
             (folder / f"{numbers[index]:04d}-{drawn.stem}.{file_format}").write_bytes(content)
             understood[index] = drawn.understood
     return understood

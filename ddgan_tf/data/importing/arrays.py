@@ -33,8 +33,10 @@ def list_arrays(path: Path, name: str, text: str, split: str = "") -> list[Entry
     if not black - 0.5 <= low <= high <= white + 0.5:
         raise UserError(f"its values run from {low:g} to {high:g}; scale them to 0-255, 0-1, or -1 to 1")
     return [
-        Entry(f"{name}[{index}]", captions[index % len(captions)], partial(open_array, clip, black, white), split)
-        for index, clip in enumerate(array)
+        Entry(
+            f"{name}[{at}]", captions[at % len(captions)], partial(open_array, clip, black, white), split, clip.nbytes
+        )
+        for at, clip in enumerate(array)
     ]
 
 

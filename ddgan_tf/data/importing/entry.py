@@ -11,6 +11,7 @@ class Entry(NamedTuple):
     text: str
     open: Callable[[ClipFormat], Footage]  # Called in another process.
     split: str = ""  # Empty leaves the choice to the importer.
+    held_bytes: int = 0  # Of pixels that `open` carries with it.
 
 
 class Listing(NamedTuple):

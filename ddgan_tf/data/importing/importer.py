@@ -18,12 +18,13 @@ from ddgan_tf.errors import UserError
 from ddgan_tf.media.footage import ClipFormat, cut_clips
 from ddgan_tf.media.gif import encode_gif
 from ddgan_tf.media.sheets import captioned_sheet, spaced_frames
-from ddgan_tf.parallel import in_processes
+from ddgan_tf.parallel import in_processes, in_threads
 from ddgan_tf.settings import MAX_CAPTION_BYTES
 from ddgan_tf.text.lists import read_text
 
 T = TypeVar("T")
 PREVIEW_CLIPS = 12
+MOST_COPIED_BYTES = 2**25  # A larger array is read where it lies, and not sent to another process.
 SQUEEZED = 3  # Times more frames than a clip has.
 # In a few languages. A mirror image would make such a caption false.
 SIDES = (
@@ -73,7 +74,8 @@ def _read(form: ClipFormat, finish: Callable[[np.ndarray], T], entry: Entry) -> 
 
 def read_entries(listing: Listing, form: ClipFormat, finish: Callable[[np.ndarray], T]) -> Iterator[tuple[Entry, T]]:
     """Each clip of each readable entry, in order, after `finish`. The other entries join `listing.skipped`."""
-    squeezed, outcomes = [], in_processes(partial(_read, form, finish), listing.entries)
+    is_bulky = any(entry.held_bytes > MOST_COPIED_BYTES for entry in listing.entries)
+    squeezed, outcomes = [], (in_threads if is_bulky else in_processes)(partial(_read, form, finish), listing.entries)
     progress = tqdm(outcomes, total=len(listing.entries), unit="file", disable=None)
     for outcome, entry in zip(progress, listing.entries, strict=True):
         if isinstance(outcome, str):
