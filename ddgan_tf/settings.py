@@ -99,7 +99,9 @@ class CriticSettings(Settings):
     """The critics' architecture, and what they are shown."""
 
     critic_style: str = deconv_setting(
-        "light", "`paper` is VGG-like, with batch norm and max pooling", ("light", "paper")
+        "light",
+        "`change` also shows the frame critic how frames differ; `paper` is VGG-like, with batch norm and max pooling",
+        ("light", "change", "paper"),
     )
     clip_widths: tuple[int, ...] = deconv_setting((16, 32, 48), "channels of the clip critic's stages", low=1)
     clip_size: int = deconv_setting(16, "the clip critic sees frames shrunk to this size; 0 for full size")

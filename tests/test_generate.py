@@ -74,6 +74,9 @@ def test_a_shipped_model_was_trained_by_its_config(name):
         settings |= stored.notes.get(group, {})
     config = (ROOT / "configs" / f"{'custom' if name == 'sprites' else name}.cfg").read_text(encoding="utf-8")
     flags = dict(re.findall(r"^--(\w+)=(.*)$", config, re.MULTILINE))
+    if name == "sprites":
+        manual = (ROOT / "docs" / "own-clips.md").read_text(encoding="utf-8")
+        flags |= re.findall(r"--(\w+)=(\S+)", re.search(r"--run_dir=runs/sprites \\\n(.*)", manual)[1])
     # A shipped model may have trained for longer.
     assert settings["steps"] >= int(flags.pop("steps"))
     shared = flags.keys() & settings.keys() - {"checkpoint_every"}

@@ -17,6 +17,7 @@ from ddgan_tf.digits.scenes.scene import bounce
 from ddgan_tf.networks.blocks import depth_to_space, space_to_depth
 from ddgan_tf.networks.conditioning import sample_gaussian
 from ddgan_tf.networks.conv_lstm import ConvLSTM
+from ddgan_tf.networks.critics import FrameCritic
 from ddgan_tf.networks.flow_prior import FlowPrior
 from ddgan_tf.networks.lstm import LSTM
 from ddgan_tf.networks.model_config import ModelConfig
@@ -167,6 +168,15 @@ def test_a_stage_that_samples_applies_its_batch_norm():
     expected = stage.film(tf.reshape(normalised, (2, 3, 8, 8, 6)), code).numpy().clip(0)
     np.testing.assert_allclose(stage(maps, code), expected, atol=1e-3)
     assert expected.any()
+
+
+@pytest.mark.parametrize("sees_change", [False, True])
+def test_a_frames_score_depends_on_its_clips_other_frame_only_if_the_critic_sees_change(sees_change):
+    critic, frames, code = FrameCritic((4, 4), 6, True, sees_change), normal(2, 2, 16, 16, 3), normal(2, 6)
+    before = critic(frames, code).realism.numpy()
+    frames[0, 1] = frames[0, 0]
+    differs = ~np.isclose(critic(frames, code).realism, before, atol=1e-5)
+    assert differs.tolist() == [[sees_change, True], [False, False]]
 
 
 def test_fused_adam_takes_the_steps_that_keras_does():

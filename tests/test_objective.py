@@ -20,6 +20,7 @@ from ddgan_tf.training.views import Variance, choose_view
 SMALL = {"widths": (8, 8, 8, 8), "text_width": 4, "code_width": 16, "clip_widths": (4,), "frame_widths": (4, 4)}
 SMALL |= {"pose_width": 2, "backdrop_width": 2, "motion_weight": 1.0, "edge_weight": 1.0}
 SCENE = {"slot_text": "scene", "slot_size": 0, "reconstruction_loss": "rmse", "optimizer": "muon"}
+SCENE |= {"critic_style": "change"}
 # A weight belongs to the first of these that its name holds.
 PARTS = {
     "prior": "generator/prior/",

@@ -17,6 +17,7 @@ from ddgan_tf.networks.blocks import (
 )
 
 FEATURES = 128
+CHANGE_GAIN = 3  # Two frames of a clip differ by much less than their pixels vary.
 
 
 class Verdict(NamedTuple):
@@ -42,16 +43,21 @@ class Head(Network):
 class FrameCritic(Network):
     """Judges single frames, or things cut out of them."""
 
-    def __init__(self, widths: tuple[int, ...], code_width: int, anywhere: bool) -> None:
-        """`anywhere` pools over the frame, so that a thing counts the same wherever it is."""
+    def __init__(self, widths: tuple[int, ...], code_width: int, anywhere: bool, sees_change: bool = False) -> None:
+        """`anywhere` pools over the frame, so that a thing counts the same wherever it is.
+
+        `sees_change` adds how each frame differs from another of its clip, which shows motion at full size.
+        """
         super().__init__()
-        self.anywhere = anywhere
+        self.anywhere, self.sees_change = anywhere, sees_change
         self.stages = [leaky_convolution(layers.Conv2D, width, 4, 2) for width in widths[:-1]]
         self.stages.append(leaky_convolution(layers.Conv2D, widths[-1], 3, 1 if anywhere else 2))
         self.head = Head(code_width)
 
     def call(self, frames: Tensor, code: Tensor) -> Verdict:
         """`[B,K,H,W,C]` and `[B,D]`."""
+        if self.sees_change:
+            frames = ops.concatenate([frames, CHANGE_GAIN * (frames - ops.roll(frames, 1, axis=1))], axis=-1)
         maps = merge_leading(frames)
         for stage in self.stages:
             maps = stage(maps)

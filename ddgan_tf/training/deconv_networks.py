@@ -46,7 +46,8 @@ class DeconvNetworks(Objective):
                 PaperCritic(critics.clip_widths) if is_paper else ClipCritic(critics.clip_widths, width)
             )
         if losses.frame_weight and critics.frame_widths:
-            self.critics["frame"] = FrameCritic(critics.frame_widths, width, anywhere=True)
+            sees_change = critics.critic_style == "change"
+            self.critics["frame"] = FrameCritic(critics.frame_widths, width, anywhere=True, sees_change=sees_change)
         self.encoder = None
         if losses.reconstruction_weight:
             encoder = SceneEncoder if shape.slot_text == "scene" else SlotEncoder
