@@ -25,8 +25,8 @@ class ServerError(UserError):
 
 
 def _as_array(tensor: Any) -> np.ndarray:
-    """A server may pack a tensor's values, or list them. `make_ndarray` is very slow with a list."""
-    if tensor.tensor_content:
+    """A server may pack a tensor's values, or list them. `make_ndarray` is quick, but only with packed numbers."""
+    if tensor.tensor_content and tensor.dtype != tf.string:
         return tf.make_ndarray(tensor)
     return tf.io.parse_tensor(tensor.SerializeToString(), tensor.dtype).numpy()
 
